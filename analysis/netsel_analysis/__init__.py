@@ -1,0 +1,1 @@
+"""Synthetic models, fitting, replay, statistics, plots and the report."""

@@ -1,0 +1,1 @@
+"""Messages between simulator and agent, and the ZeroMQ link that carries them."""

@@ -1,0 +1,18 @@
+"""The traffic types that both sides of the bridge know by name."""
+
+TRAFFIC_TYPES = (
+    "web-browsing",
+    "instant-messaging",
+    "voice-call",
+    "online-game",
+    "meeting-video",
+    "on-demand-audio",
+    "file-sharing",
+    "location",
+    "live-audio",
+    "on-demand-video",
+    "live-video",
+)
+
+# These send too little to reveal a network's capacity.
+THIN_TYPES = frozenset({"voice-call", "online-game", "instant-messaging", "location"})

@@ -1,0 +1,3 @@
+from netsel.cli import main
+
+main()

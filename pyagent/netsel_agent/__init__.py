@@ -1,0 +1,1 @@
+"""The MOS model and the network-selection policies."""
