@@ -1,0 +1,70 @@
+"""Exclusive use of an output folder."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from netsel_bridge.errors import InputError, NetselError
+
+# Holds the lock and unfinished files, and marks the folder around it as netsel's.
+WORKSPACE = ".netsel"
+_LOCK_WAIT_S = 2.0
+# netsel writes no such file, so a user's log or script may wait in a new folder.
+_HARMLESS_SUFFIXES = {".err", ".log", ".out", ".py", ".sh", ".toml", ".txt"}
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Turn a failure of the file system into an error that names the folder and the cause."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause = "the disk is full; free some space or choose another folder"
+        elif error.errno in (errno.ENOTDIR, errno.EEXIST):
+            cause = "a file stands where a folder is needed"
+        else:
+            cause = error.strerror or str(error)
+        raise NetselError(f"cannot write to {folder}: {cause}") from error
+
+
+@contextmanager
+def locked(folder: str | Path) -> Iterator[None]:
+    """Create `folder` and keep other processes and threads from writing results to it.
+
+    Re-entrant. The system drops the lock when its holder dies, so none is ever stale.
+    """
+    folder = Path(folder)
+    with ExitStack() as stack:
+        with writing_to(folder):
+            _refuse_foreign_files(folder)
+            (folder / WORKSPACE).mkdir(parents=True, exist_ok=True)
+            lock = FileLock(folder.resolve() / WORKSPACE / "lock", is_singleton=True)
+            try:
+                stack.enter_context(lock.acquire(timeout=_LOCK_WAIT_S))
+            except Timeout:
+                raise NetselError(
+                    f"{folder} is in use by another netsel command; "
+                    "wait for it to end or choose another folder"
+                ) from None
+        yield
+
+
+def _refuse_foreign_files(folder: Path) -> None:
+    # netsel.results imports this module.
+    from netsel.results import stored_manifest
+
+    if not folder.is_dir():
+        return
+    entries = sorted(folder.iterdir())
+    if (folder / WORKSPACE).is_dir() or stored_manifest(folder) is not None:
+        return
+    for entry in entries:
+        if not entry.name.startswith(".") and entry.suffix not in _HARMLESS_SUFFIXES:
+            raise InputError(
+                f"{folder} is not a netsel result and holds other files ({entry.name}); "
+                "choose a new or empty folder"
+            )
