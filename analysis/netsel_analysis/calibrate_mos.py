@@ -1,0 +1,96 @@
+"""Fit the default MOS table: `python -m netsel_analysis.calibrate_mos TABLE.csv`.
+
+Two of the nine coefficients are redundant, so a rule fixes them: beta is 1, and q makes QoS zero
+at no delay, no loss and 1 Mbit/s. The score there is alpha + gamma.
+"""
+
+import argparse
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+
+from netsel_agent.mos import MosRow, MosTable, unrounded_mos
+from netsel_analysis.mos_anchors import anchors
+from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
+
+_DIGITS = 5
+# Most flows lose nothing, so the lossless anchors count as much as this many others.
+_LOSSLESS_WEIGHT = 8.0
+
+# Bounds of the free parameters. They keep the fit out of flat valleys, where coefficients grow
+# without limit. The slopes are those of QoS at no delay and no loss.
+_ALPHA_AND_GAMMA = (((0.1, 8.0), (-4.0, 1.0)), ((-8.0, -0.1), (4.0, 8.0)))
+_C_PER_S = ((0.2, 10.0), (-10.0, -0.2))
+_H = ((0.005, 2.0), (-2.0, -1.02))
+_DELAY_SLOPE_PER_S = (0.01, 30.0)
+_LOSS_SLOPE = (0.01, 200.0)
+_THROUGHPUT_POWER = (0.005, 3.0)
+
+
+def _coefficients(free: NDArray[np.float64]) -> tuple[float, ...]:
+    """The nine coefficients, with the signs that make the score monotone."""
+    alpha, gamma, c, h, delay_slope, loss_slope, *power = free
+    sign = np.sign(alpha)
+    b = sign * delay_slope / c
+    g = -sign * loss_slope * h**2
+    p = -sign * power[0] if power else 0.0
+    return b, c, g, h, p, -b - g / h, alpha, 1.0, gamma
+
+
+def fit_row(traffic_type: str) -> MosRow:
+    """Weighted least squares on each branch of the signs of alpha, c and h; the best one wins."""
+    throughput, delay, loss, target = anchors(traffic_type).T
+    root_weight = np.sqrt(np.where(loss == 0, _LOSSLESS_WEIGHT, 1.0))
+
+    def residuals(free: NDArray[np.float64]) -> NDArray[np.float64]:
+        return root_weight * (unrounded_mos(_coefficients(free), throughput, delay, loss) - target)
+
+    fits = []
+    for alpha_and_gamma, c, h in itertools.product(_ALPHA_AND_GAMMA, _C_PER_S, _H):
+        bounds = [*alpha_and_gamma, c, h, _DELAY_SLOPE_PER_S, _LOSS_SLOPE]
+        alpha, gamma = (3.0, 0.5) if alpha_and_gamma[0][0] > 0 else (-1.5, 5.0)
+        start = [alpha, gamma, np.sign(c[0]), 0.2 if h[0] > 0 else -1.3, 0.5, 1.0]
+        if traffic_type not in THIN_TYPES:
+            bounds.append(_THROUGHPUT_POWER)
+            start.append(0.2)
+        fits.append(least_squares(residuals, start, bounds=np.array(bounds).T, x_scale="jac"))
+    best = min(fits, key=lambda fit: fit.cost)
+    values = (float(f"{value:.{_DIGITS}g}") for value in _coefficients(best.x))
+    return MosRow(traffic_type, "", *values)
+
+
+def fit_errors(table: MosTable) -> pd.DataFrame:
+    """For each traffic type, the unrounded score's error at its anchors, in MOS."""
+    rows = []
+    for traffic_type in TRAFFIC_TYPES:
+        throughput, delay, loss, target = anchors(traffic_type).T
+        error = table.unrounded(traffic_type, throughput, delay, loss) - target
+        rows.append(
+            {
+                "traffic_type": traffic_type,
+                "anchors": len(error),
+                "rms": np.sqrt(np.mean(error**2)),
+                "rms_lossless": np.sqrt(np.mean(error[loss == 0] ** 2)),
+                "largest": np.abs(error).max(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Fit the default MOS table to its anchors.")
+    parser.add_argument("table", type=Path, help="the CSV file to write")
+    arguments = parser.parse_args()
+    table = MosTable(tuple(fit_row(traffic_type) for traffic_type in TRAFFIC_TYPES))
+    fields = MosRow.__struct_fields__
+    rows = [{field: getattr(row, field) for field in fields} for row in table.rows]
+    pd.DataFrame(rows).to_csv(arguments.table, index=False)
+    print(fit_errors(table).to_string(index=False, float_format="%.2f"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+"""The scores that the default MOS table is fitted to.
+
+Each traffic type has a function from (throughput, one-way delay, loss) to a target score, and a
+grid of KPIs on which the fit meets it. Where no ITU-T figure exists the target is our own, and
+its comment says so.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+Target = Callable[[float, float, float], float]
+
+_DELAYS_S = (0.005, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.65, 1.0, 2.0)
+_LOSSES = (0.0, 0.001, 0.01, 0.03, 0.05, 0.1, 0.2, 0.4, 1.0)
+_GOODPUTS_MBPS = (0.1, 0.3, 0.6, 1.2, 2.5, 3.75, 5.0, 10.0, 25.0)
+
+# G.1070, H.264 VGA at 30 frames/s: Mbit/s -> scores at 0, 1 and 3% loss.
+_G1070 = {0.512: (3.05, 2.72, 2.22), 1.0: (3.80, 2.93, 1.92), 2.0: (4.19, 2.19, 1.17)}
+# Ours: G.1070's last step in rate, continued with diminishing returns.
+_VIDEO = _G1070 | {3.0: (4.35, 2.19, 1.17), 6.0: (4.5, 2.19, 1.17)}
+# G.1072's delay term: round-trip seconds -> score. The last two points are ours.
+_GAME = {0.0: 4.62, 0.05: 4.47, 0.1: 4.14, 0.2: 3.17, 0.4: 2.04, 0.8: 1.2, 1.3: 1.0}
+# Ours: goodput over media rate -> score. A player needs headroom to keep its buffer full.
+_HEADROOM = {0.25: 1.0, 0.5: 2.0, 1.0: 3.5, 1.5: 4.2, 2.0: 4.5, 4.0: 4.8, 10.0: 4.9}
+
+# Ours: codec and jitter buffer add this to the network's delay, mouth to ear.
+_TERMINAL_DELAY_S = 0.04
+_RETRY_TIMEOUT_S = 1.0
+
+
+def e_model(
+    mouth_to_ear_s: float,
+    loss_rate: float,
+    *,
+    listening: bool = False,
+    impairment: float = 0.0,
+    loss_robustness: float = 25.1,
+) -> float:
+    """The MOS of G.107. The default codec is G.711 with loss concealment."""
+    threshold_s, power = (0.15, 2.4) if listening else (0.1, 6.0)
+    x = math.log2(max(mouth_to_ear_s / threshold_s, 1.0))
+    delay_term = 25 * (
+        (1 + x**power) ** (1 / power) - 3 * (1 + (x / 3) ** power) ** (1 / power) + 2
+    )
+    percent = 100 * loss_rate
+    loss_term = impairment + (95 - impairment) * percent / (percent + loss_robustness)
+    r = max(93.2 - delay_term - loss_term, 0.0)
+    return 1 + 0.035 * r + 7e-6 * r * (r - 60) * (100 - r)
+
+
+def _lowered(score: float, factor: float) -> float:
+    """Keep `factor` of the score's height above 1."""
+    return 1 + (min(score, 5.0) - 1) * factor
+
+
+def _lookup(x: float, points: dict[float, float]) -> float:
+    return float(np.interp(x, list(points), list(points.values())))
+
+
+def _tcp_loss_factor(loss_rate: float) -> float:
+    """Ours: TCP repairs loss and goodput shows the cost, so only extreme loss counts again."""
+    return 1 - loss_rate**3
+
+
+def _voice_call(throughput_mbps: float, delay_s: float, loss_rate: float) -> float:
+    return e_model(delay_s + _TERMINAL_DELAY_S, loss_rate)
+
+
+def _live_audio(throughput_mbps: float, delay_s: float, loss_rate: float) -> float:
+    # Below G.711's 64 kbit/s only a codec like G.729A fits.
+    codec = {"impairment": 11.0, "loss_robustness": 19.0} if throughput_mbps < 0.064 else {}
+    return e_model(delay_s + _TERMINAL_DELAY_S, loss_rate, listening=True, **codec)
+
+
+def _online_game(throughput_mbps: float, delay_s: float, loss_rate: float) -> float:
+    # Ours: each 5% of loss halves the score's height.
+    return _lowered(_lookup(2 * delay_s, _GAME), 0.5 ** (loss_rate / 0.05))
+
+
+def _video(throughput_mbps: float, delay_s: float, loss_rate: float, *, listening: bool) -> float:
+    # Ours: unusable from 10% loss, and delay costs the same share as it does for speech.
+    picture = np.interp(loss_rate, (0.0, 0.01, 0.03, 0.1), (*_VIDEO[throughput_mbps], 1.0))
+    speech = e_model(delay_s + _TERMINAL_DELAY_S, 0.0, listening=listening)
+    return _lowered(float(picture), (speech - 1) / (e_model(0.0, 0.0) - 1))
+
+
+def _on_demand(
+    throughput_mbps: float, delay_s: float, loss_rate: float, *, media_mbps: float
+) -> float:
+    # Ours: start-up takes three round trips, and G.1010's limit of 10 s halves the height.
+    start_up_factor = 0.5 ** (3 * 2 * delay_s / 10)
+    score = _lookup(throughput_mbps / media_mbps, _HEADROOM)
+    return _lowered(score, start_up_factor * _tcp_loss_factor(loss_rate))
+
+
+def _download(
+    throughput_mbps: float,
+    delay_s: float,
+    loss_rate: float,
+    *,
+    megabytes: float,
+    g1030: tuple[float, float],
+) -> float:
+    # Ours: name look-up and TLS, which a flow does not simulate, add two round trips.
+    waiting_s = 8 * megabytes / throughput_mbps + 2 * 2 * delay_s
+    at_one_second, slope = g1030
+    return _lowered(at_one_second - slope * math.log(waiting_s), _tcp_loss_factor(loss_rate))
+
+
+def _transaction(
+    throughput_mbps: float, delay_s: float, loss_rate: float, *, round_trips: int
+) -> float:
+    # Ours: G.1010's preferred 2 s scores 4 and its acceptable 4 s scores 3. The application
+    # takes 0.5 s, and a round trip that loses either packet is tried again after a timeout.
+    if loss_rate == 1:
+        return 1.0
+    retries = 1 / (1 - loss_rate) ** 2 - 1
+    waiting_s = 0.5 + round_trips * (2 * delay_s + retries * _RETRY_TIMEOUT_S)
+    return 4 - math.log2(waiting_s / 2)
+
+
+_ANY_RATE = (1.0,)
+_TARGETS: dict[str, tuple[Target, Iterable[float]]] = {
+    "web-browsing": (partial(_download, megabytes=0.275, g1030=(4.27, 1.82)), _GOODPUTS_MBPS),
+    "instant-messaging": (partial(_transaction, round_trips=3), _ANY_RATE),
+    "voice-call": (_voice_call, _ANY_RATE),
+    "online-game": (_online_game, _ANY_RATE),
+    "meeting-video": (partial(_video, listening=False), _VIDEO),
+    "on-demand-audio": (partial(_on_demand, media_mbps=0.256), (0.064, 0.128, *_GOODPUTS_MBPS[1:])),
+    "file-sharing": (partial(_download, megabytes=5.0, g1030=(5.72, 0.936)), _GOODPUTS_MBPS),
+    "location": (partial(_transaction, round_trips=1), _ANY_RATE),
+    "live-audio": (_live_audio, (0.008, 0.064, 0.128, 3.0)),
+    "on-demand-video": (partial(_on_demand, media_mbps=2.5), _GOODPUTS_MBPS),
+    "live-video": (partial(_video, listening=True), _VIDEO),
+}
+
+
+def anchors(traffic_type: str) -> NDArray[np.float64]:
+    """One row for each anchor: throughput_mbps, delay_s, loss_rate and the target score."""
+    target, throughputs_mbps = _TARGETS[traffic_type]
+    grid = itertools.product(throughputs_mbps, _DELAYS_S, _LOSSES)
+    return np.array([(*kpis, min(max(target(*kpis), 1.0), 5.0)) for kpis in grid])
