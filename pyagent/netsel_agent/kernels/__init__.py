@@ -1,0 +1,1 @@
+"""The learning policies, each one numba kernel."""

@@ -1,0 +1,79 @@
+"""Compiles kernels: named tuples of arrays whose methods are the algorithm.
+
+Kernels allocate nothing, so numba's reference counting is off. That, and calling the compiled
+entry point without dispatch on types, is what makes a call from Python cheap.
+"""
+
+import hashlib
+import inspect
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import overload_method, register_jitable
+
+from netsel_agent import mos
+
+_T = TypeVar("_T")
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_SHARED_SOURCES = (__file__, Path(__file__).with_name("sampling.py"), mos.__file__)
+_method_names: set[str] = set()
+_entry_points: dict[tuple[Callable, tuple[type, ...]], Callable] = {}
+_lock = threading.Lock()
+
+
+def jitable(function: _T) -> _T:
+    """Let kernels call `function`."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def kernel(cls: _T) -> _T:
+    """Let compiled code call the methods of a named tuple. One name has one signature."""
+    for name, member in vars(cls).items():
+        is_method = inspect.isfunction(member) and not name.startswith("_")
+        if is_method and name not in _method_names:
+            _method_names.add(name)
+            _register_method(name, inspect.signature(member))
+    return cls
+
+
+def _register_method(name: str, signature: inspect.Signature) -> None:
+    def find_method(self: Any, *args: Any) -> Callable | None:
+        return getattr(self.instance_class, name, None)
+
+    find_method.__signature__ = signature  # type: ignore[attr-defined]
+    overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)(
+        find_method
+    )
+
+
+def compiled(function: Any, state: tuple, *examples: Any, nogil: bool = False) -> Callable:
+    """Compile `function(state, *examples)`, or load it. The result checks no argument's type."""
+    classes = tuple(_classes_in(state))
+    with _lock:
+        if (function, classes) not in _entry_points:
+            # numba notices changes to a function's own file only, and processes that save two
+            # signatures under one name can corrupt its cache. A name per source avoids both.
+            clone = FunctionType(function.__code__, function.__globals__)
+            clone.__qualname__ = f"{classes[0].__name__}{function.__name__}_{_fingerprint(classes)}"
+            dispatcher = numba.njit(cache=True, nogil=nogil, **_OPTIONS)(clone)
+            signature = tuple(numba.typeof(argument) for argument in (state, *examples))
+            _entry_points[function, classes] = dispatcher.compile(signature)
+        return _entry_points[function, classes]
+
+
+def _classes_in(state: tuple) -> Iterator[type]:
+    yield type(state)
+    for field in state:
+        if isinstance(field, tuple):
+            yield from _classes_in(field)
+
+
+def _fingerprint(classes: tuple[type, ...]) -> str:
+    digest = hashlib.sha256(repr(classes).encode())
+    for path in (*_SHARED_SOURCES, *map(inspect.getfile, classes)):
+        digest.update(Path(path).read_bytes())
+    return digest.hexdigest()[:12]

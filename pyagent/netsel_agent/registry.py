@@ -1,0 +1,156 @@
+"""From the text that names a policy to the policy. Importing this loads no numba."""
+
+import importlib
+import keyword
+import re
+from collections.abc import Mapping
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from msgspec import Struct, field
+
+from netsel_agent.catalogue import POLICIES, TUNING_BUDGET, Entry
+from netsel_agent.mos import default_table
+from netsel_agent.parameters import Value, format_value, parse_value
+from netsel_agent.per_type import PerType, problem_of_type
+from netsel_agent.policy import Policy
+from netsel_agent.problem import MAX_NETWORKS, Network, Problem
+from netsel_agent.user_policy import load_class, read_source
+from netsel_bridge.errors import InputError, unknown_name
+
+DEFAULT_HORIZON = 120_000
+_PER_TYPE = "per-type:"
+_FIXED = "fixed:"
+_USER_FILE = re.compile(r"(.+\.py):([^,]*)")
+
+
+class PolicySpec(Struct, frozen=True):
+    """A policy and the parameters given for it. `source` is the text of a user's file."""
+
+    name: str
+    params: dict[str, Value] = field(default_factory=dict)
+    source: str | None = None
+
+    @property
+    def label(self) -> str:
+        """The text that `parse_policy` reads back."""
+        params = (f"{name}={format_value(value)}" for name, value in self.params.items())
+        return ",".join([self.name, *params])
+
+
+def parse_policy(text: str, /, **params: Any) -> PolicySpec:
+    """Read "NAME" or "NAME,KEY=VALUE,...", and check the name and the parameters."""
+    user_file = _USER_FILE.match(text)
+    name = user_file[0] if user_file else text.partition(",")[0]  # a path may hold commas
+    given: dict[str, Any] = {}
+    for setting in filter(str.strip, text[len(name) :].split(",")):
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not equals or key in given:
+            raise InputError(f"policy {text!r}: give each parameter once, as KEY=VALUE")
+        given[key] = parse_value(value)
+    given |= params
+    name = name.strip()
+    if user_file := _USER_FILE.fullmatch(name.removeprefix(_PER_TYPE)):
+        spec = PolicySpec(name, given, read_source(user_file[1]))
+        _user_class(spec)
+        return spec
+    return PolicySpec(name, _checked_params(name, given))
+
+
+def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
+    """A fresh policy that knows nothing yet."""
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
+    if spec.name.startswith(_PER_TYPE):
+        if spec.source is None:
+            _entry(spec.name)
+        copy = PolicySpec(spec.name.removeprefix(_PER_TYPE), spec.params, spec.source)
+        return PerType(problem, seed, partial(build_policy, copy))
+    if spec.source is not None:
+        policy = _user_class(spec)(problem, seed, **spec.params)
+        if not hasattr(policy, "problem"):
+            raise InputError(f"{spec.name}: __init__ must call super().__init__(problem, seed)")
+        return policy
+    entry = _entry(spec.name)
+    values = {name: parameter.default for name, parameter in entry.parameters.items()}
+    values |= _checked_params(spec.name, spec.params)
+    if spec.name.startswith(_FIXED):
+        values["network"] = spec.name.removeprefix(_FIXED)
+    module, _, attribute = entry.factory.partition(":")
+    factory = getattr(importlib.import_module(f"netsel_agent.{module}"), attribute)
+    arguments = {key + "_" * keyword.iskeyword(key): value for key, value in values.items()}
+    return factory(problem, seed, **entry.constants, **arguments)
+
+
+def make_policy(
+    name: str,
+    problem: Problem | None = None,
+    *,
+    n_networks: int | None = None,
+    seed: int = 0,
+    **params: Any,
+) -> Policy:
+    """Build the policy `name` for `problem`, or for `default_problem(n_networks)`."""
+    if problem is None and n_networks is not None:
+        problem = default_problem(n_networks)
+    elif problem is None or n_networks is not None:
+        raise InputError("give either a problem or n_networks")
+    return build_policy(parse_policy(name, **params), problem, seed)
+
+
+def default_problem(n_networks: int) -> Problem:
+    """Networks named "0", "1" and so on, all traffic types, and the paper's horizon."""
+    if not isinstance(n_networks, Integral) or not 1 <= n_networks <= MAX_NETWORKS:
+        raise InputError(f"n_networks must be from 1 to {MAX_NETWORKS}, not {n_networks!r}")
+    table = default_table()
+    networks = tuple(Network(str(index)) for index in range(n_networks))
+    return Problem(networks, table, DEFAULT_HORIZON, tuple(table.traffic_types))
+
+
+def tuning_grid(spec: PolicySpec, problem: Problem) -> list[PolicySpec]:
+    """Up to 8 candidates. Parameters in `spec` stay fixed; with nothing to tune it is alone."""
+    if spec.name.startswith(_PER_TYPE):
+        problem = problem_of_type(problem, problem.traffic_types[0])
+    if spec.source is None:
+        candidates = _entry(spec.name).candidates(problem)
+    else:
+        candidates = list(getattr(_user_class(spec), "candidates", ()))
+        if len(candidates) > TUNING_BUDGET:
+            raise InputError(f"{spec.name} lists more than {TUNING_BUDGET} candidates")
+    grid: list[PolicySpec] = []
+    for params in candidates:
+        candidate = PolicySpec(spec.name, params | spec.params, spec.source)
+        if candidate not in grid:
+            grid.append(candidate)
+    return grid or [spec]
+
+
+def _entry(name: str) -> Entry:
+    if name.startswith(_PER_TYPE):
+        context_free = [known for known, entry in POLICIES.items() if entry.context_free]
+        name = name.removeprefix(_PER_TYPE)
+        if name not in context_free:
+            raise unknown_name("context-free policy", name, context_free)
+    if name.startswith(_FIXED) and name != _FIXED:
+        return POLICIES["fixed:NETWORK"]
+    if name not in POLICIES or not POLICIES[name].factory:
+        raise unknown_name("policy", name, POLICIES)
+    return POLICIES[name]
+
+
+def _checked_params(name: str, params: Mapping[str, Any]) -> dict[str, Value]:
+    parameters = _entry(name).parameters
+    checked = {}
+    for key, value in params.items():
+        key = key.removesuffix("_")  # Python callers write lambda_
+        if key not in parameters:
+            raise unknown_name(f"{name} parameter", key, parameters or ["(it has none)"])
+        if value is not None:
+            checked[key] = parameters[key].checked(key, value)
+    return checked
+
+
+def _user_class(spec: PolicySpec) -> type[Policy]:
+    path, _, class_name = spec.name.removeprefix(_PER_TYPE).rpartition(":")
+    return load_class(path, class_name, spec.source or "", spec.params)

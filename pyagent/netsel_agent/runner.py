@@ -1,0 +1,135 @@
+"""Plays a policy against a table of what each flow would get on each network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from netsel_agent.per_type import PerType
+from netsel_agent.policy import Policy, checked_choice
+from netsel_agent.problem import BEST_MOS, WORST_MOS, Flow, Outcome, Problem
+from netsel_bridge.errors import InputError
+
+NO_NETWORK = -1
+_ROWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class OutcomeTable:
+    """`traffic_type` (an index into the problem's) and `time_s` are [flow]; the rest are
+    [flow, network]. `delay_s` is NaN where nothing was delivered."""
+
+    traffic_type: np.ndarray
+    available: np.ndarray
+    signal_db: np.ndarray
+    throughput_mbps: np.ndarray
+    delay_s: np.ndarray
+    loss_rate: np.ndarray
+    mos: np.ndarray
+    offered_mbps: np.ndarray | None = None
+    jitter_s: np.ndarray | None = None
+    time_s: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        shape = np.shape(self.available)
+        for name, column in self._columns().items():
+            expected = shape[:1] if name in ("traffic_type", "time_s") else shape
+            if len(shape) != 2 or np.shape(column) != expected:
+                raise InputError(f"{name} has shape {np.shape(column)} but available has {shape}")
+            # Kernels are compiled for one memory layout.
+            dtype = {"traffic_type": np.int64, "available": np.bool_}.get(name, np.float64)
+            object.__setattr__(self, name, np.require(column, dtype, ["C", "A", "W", "E"]))
+        self._check_values()
+
+    def __len__(self) -> int:
+        return len(self.traffic_type)
+
+    def _columns(self) -> dict[str, Any]:
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: column for name, column in columns.items() if column is not None}
+
+    def _check_values(self) -> None:
+        silent = np.isnan(self.delay_s) & (self.loss_rate == 1)
+        valid = {
+            "throughput_mbps": (self.throughput_mbps >= 0) & (self.throughput_mbps < np.inf),
+            "delay_s": (self.delay_s >= 0) & (self.delay_s < np.inf) | silent,
+            "loss_rate": (self.loss_rate >= 0) & (self.loss_rate <= 1),
+            "mos": (self.mos >= WORST_MOS) & (self.mos <= BEST_MOS),
+        }
+        for name, is_valid in valid.items():
+            invalid = self.available & ~is_valid
+            if invalid.any():
+                flow, network = np.argwhere(invalid)[0]
+                value = getattr(self, name)[flow, network]
+                raise InputError(f"flow {flow}, network {network}: {name} cannot be {value}")
+
+
+def play(policy: Policy, table: OutcomeTable) -> np.ndarray:
+    """Choose and update once per flow, and return the choices (-1 where none is available)."""
+    problem = policy.problem
+    if table.available.shape[1] != len(problem.networks):
+        raise InputError(
+            f"the table has {table.available.shape[1]} networks, the policy {len(problem.networks)}"
+        )
+    if np.any((table.traffic_type < 0) | (table.traffic_type >= len(problem.traffic_types))):
+        raise InputError(f"traffic_type must index {', '.join(problem.traffic_types)}")
+    choices = np.full(len(table), NO_NETWORK, dtype=np.int64)
+    _play_rows(policy, table, problem, np.flatnonzero(table.available.any(axis=1)), choices)
+    return choices
+
+
+def _play_rows(
+    policy: Policy, table: OutcomeTable, problem: Problem, rows: np.ndarray, choices: np.ndarray
+) -> None:
+    if type(policy) is PerType:
+        # The copies share nothing, so each can play its own flows in one go.
+        for traffic_type, copy in enumerate(policy.copies.values()):
+            own_rows = rows[table.traffic_type[rows] == traffic_type]
+            _play_rows(copy, table, problem, own_rows, choices)
+    elif play_compiled := getattr(policy, "play_compiled", None):
+        play_compiled(table, rows, choices)
+    else:
+        for flow in _flows(table, problem, rows):
+            network = checked_choice(problem, flow, policy.choose(flow))
+            choices[flow.id] = network
+            policy.update(flow, network, outcome_at(table, flow.id, network))
+
+
+def flows_of(table: OutcomeTable, problem: Problem) -> Iterator[Flow]:
+    """The flows that have a network. A flow's id is its row."""
+    return _flows(table, problem, np.flatnonzero(table.available.any(axis=1)))
+
+
+def _flows(table: OutcomeTable, problem: Problem, rows: np.ndarray) -> Iterator[Flow]:
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = rows[start : start + _ROWS_AT_ONCE]
+        yield from map(
+            Flow,
+            chunk.tolist(),
+            map(problem.traffic_types.__getitem__, table.traffic_type[chunk].tolist()),
+            repeat(0),
+            repeat(0.0) if table.time_s is None else table.time_s[chunk].tolist(),
+            map(tuple, table.available[chunk].tolist()),
+            map(tuple, table.signal_db[chunk].tolist()),
+        )
+
+
+def outcome_at(table: OutcomeTable, row: int, network: int) -> Outcome:
+    """What the flow in `row` gets on `network`."""
+    return Outcome(
+        table.throughput_mbps.item(row, network),
+        _measured(table.delay_s, row, network),
+        table.loss_rate.item(row, network),
+        table.mos.item(row, network),
+        _measured(table.jitter_s, row, network),
+        _measured(table.offered_mbps, row, network),
+    )
+
+
+def _measured(column: np.ndarray | None, row: int, network: int) -> float | None:
+    if column is None:
+        return None
+    value = column.item(row, network)
+    return value if value == value else None
