@@ -53,7 +53,7 @@ class Result:
 def new_manifest(kind: str, **fields: Any) -> dict[str, Any]:
     """Start a manifest. Records, arrays and paths among `fields` become plain JSON values."""
     head = {"format_version": FORMAT_VERSION, "kind": kind, "complete": True}
-    return msgspec.json.decode(_to_json({**head, **fields, "versions": _versions()}))
+    return msgspec.json.decode(to_json({**head, **fields, "versions": _versions()}))
 
 
 def claim_folder(folder: str | Path, overwrite: bool = False) -> None:
@@ -87,8 +87,8 @@ def save(result: Result, folder: str | Path, overwrite: bool = False) -> None:
             # All that needs space comes first, so a full disk leaves the earlier result whole.
             for name, table in result.tables.items():
                 _write_durably(staging / f"{name}.parquet.part", table.to_parquet())
-            _write_durably(staging / "interim.part", _to_json(interim))
-            _write_durably(staging / "final.part", _to_json({**result.manifest, "tables": names}))
+            _write_durably(staging / "interim.part", to_json(interim))
+            _write_durably(staging / "final.part", to_json({**result.manifest, "tables": names}))
 
             os.replace(staging / "interim.part", folder / MANIFEST)
             for name in old_names:
@@ -189,7 +189,8 @@ def _write_durably(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _to_json(value: object) -> bytes:
+def to_json(value: object) -> bytes:
+    """Encode a manifest."""
     return msgspec.json.format(msgspec.json.encode(value, enc_hook=_plain_value)) + b"\n"
 
 
