@@ -18,8 +18,11 @@ from netsel_analysis.mos_anchors import anchors
 from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
 
 _DIGITS = 5
-# Most flows lose nothing, so the lossless anchors count as much as this many others.
+# The fit is closest where flows are: most lose nothing, many meet an idle network, and few take
+# longer than the paper's.
 _LOSSLESS_WEIGHT = 8.0
+_IDLE_DELAY_S, _IDLE_WEIGHT = 0.05, 4.0
+_PAPER_DELAY_S, _LONG_DELAY_WEIGHT = 0.65, 0.05
 
 # Bounds of the free parameters. They keep the fit out of flat valleys, where coefficients grow
 # without limit. The slopes are those of QoS at no delay and no loss.
@@ -44,7 +47,11 @@ def _coefficients(free: NDArray[np.float64]) -> tuple[float, ...]:
 def fit_row(traffic_type: str) -> MosRow:
     """Weighted least squares on each branch of the signs of alpha, c and h; the best one wins."""
     throughput, delay, loss, target = anchors(traffic_type).T
-    root_weight = np.sqrt(np.where(loss == 0, _LOSSLESS_WEIGHT, 1.0))
+    root_weight = np.sqrt(
+        np.where(loss == 0, _LOSSLESS_WEIGHT, 1.0)
+        * np.where(delay <= _IDLE_DELAY_S, _IDLE_WEIGHT, 1.0)
+        * np.where(delay > _PAPER_DELAY_S, _LONG_DELAY_WEIGHT, 1.0)
+    )
 
     def residuals(free: NDArray[np.float64]) -> NDArray[np.float64]:
         return root_weight * (unrounded_mos(_coefficients(free), throughput, delay, loss) - target)

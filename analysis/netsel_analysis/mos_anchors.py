@@ -15,16 +15,16 @@ from numpy.typing import NDArray
 
 Target = Callable[[float, float, float], float]
 
-_DELAYS_S = (0.005, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.65, 1.0, 2.0)
+_DELAYS_S = (0.005, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.65, 1.0)
 _LOSSES = (0.0, 0.001, 0.01, 0.03, 0.05, 0.1, 0.2, 0.4, 1.0)
-_GOODPUTS_MBPS = (0.1, 0.3, 0.6, 1.2, 2.5, 3.75, 5.0, 10.0, 25.0)
+_GOODPUTS_MBPS = (0.3, 0.6, 1.2, 2.5, 3.75, 5.0, 10.0, 25.0)
 
 # G.1070, H.264 VGA at 30 frames/s: Mbit/s -> scores at 0, 1 and 3% loss.
 _G1070 = {0.512: (3.05, 2.72, 2.22), 1.0: (3.80, 2.93, 1.92), 2.0: (4.19, 2.19, 1.17)}
 # Ours: G.1070's last step in rate, continued with diminishing returns.
 _VIDEO = _G1070 | {3.0: (4.35, 2.19, 1.17), 6.0: (4.5, 2.19, 1.17)}
-# G.1072's delay term: round-trip seconds -> score. The last two points are ours.
-_GAME = {0.0: 4.62, 0.05: 4.47, 0.1: 4.14, 0.2: 3.17, 0.4: 2.04, 0.8: 1.2, 1.3: 1.0}
+# G.1072's delay term, read as one-way seconds -> score. The last two points are ours.
+_GAME = {0.0: 4.62, 0.05: 4.47, 0.1: 4.14, 0.2: 3.17, 0.4: 2.04, 0.65: 1.3, 1.0: 1.0}
 # Ours: goodput over media rate -> score. A player needs headroom to keep its buffer full.
 _HEADROOM = {0.25: 1.0, 0.5: 2.0, 1.0: 3.5, 1.5: 4.2, 2.0: 4.5, 4.0: 4.8, 10.0: 4.9}
 
@@ -55,7 +55,7 @@ def e_model(
 
 def _lowered(score: float, factor: float) -> float:
     """Keep `factor` of the score's height above 1."""
-    return 1 + (min(score, 5.0) - 1) * factor
+    return 1 + (score - 1) * factor
 
 
 def _lookup(x: float, points: dict[float, float]) -> float:
@@ -79,7 +79,7 @@ def _live_audio(throughput_mbps: float, delay_s: float, loss_rate: float) -> flo
 
 def _online_game(throughput_mbps: float, delay_s: float, loss_rate: float) -> float:
     # Ours: each 5% of loss halves the score's height.
-    return _lowered(_lookup(2 * delay_s, _GAME), 0.5 ** (loss_rate / 0.05))
+    return _lowered(_lookup(delay_s, _GAME), 0.5 ** (loss_rate / 0.05))
 
 
 def _video(throughput_mbps: float, delay_s: float, loss_rate: float, *, listening: bool) -> float:
@@ -93,7 +93,7 @@ def _on_demand(
     throughput_mbps: float, delay_s: float, loss_rate: float, *, media_mbps: float
 ) -> float:
     # Ours: start-up takes three round trips, and G.1010's limit of 10 s halves the height.
-    start_up_factor = 0.5 ** (3 * 2 * delay_s / 10)
+    start_up_factor = 0.5 ** ((3 * 2 * delay_s / 10) ** 2)
     score = _lookup(throughput_mbps / media_mbps, _HEADROOM)
     return _lowered(score, start_up_factor * _tcp_loss_factor(loss_rate))
 
@@ -105,11 +105,13 @@ def _download(
     *,
     megabytes: float,
     g1030: tuple[float, float],
+    patience_s: float,
 ) -> float:
-    # Ours: name look-up and TLS, which a flow does not simulate, add two round trips.
-    waiting_s = 8 * megabytes / throughput_mbps + 2 * 2 * delay_s
     at_one_second, slope = g1030
-    return _lowered(at_one_second - slope * math.log(waiting_s), _tcp_loss_factor(loss_rate))
+    score = at_one_second - slope * math.log(8 * megabytes / throughput_mbps)
+    # Ours: name look-up and TLS, which a flow does not simulate, take two round trips first.
+    start_up_factor = 0.5 ** (2 * 2 * delay_s / patience_s)
+    return _lowered(score, start_up_factor * _tcp_loss_factor(loss_rate))
 
 
 def _transaction(
@@ -124,15 +126,19 @@ def _transaction(
     return 4 - math.log2(waiting_s / 2)
 
 
+# G.1030's short sessions for a flow's five pages, and its long ones for the largest NGMN file.
+_web_browsing = partial(_download, megabytes=0.275, g1030=(4.27, 1.82), patience_s=4.0)
+_file_sharing = partial(_download, megabytes=5.0, g1030=(5.72, 0.936), patience_s=60.0)
+
 _ANY_RATE = (1.0,)
 _TARGETS: dict[str, tuple[Target, Iterable[float]]] = {
-    "web-browsing": (partial(_download, megabytes=0.275, g1030=(4.27, 1.82)), _GOODPUTS_MBPS),
+    "web-browsing": (_web_browsing, _GOODPUTS_MBPS),
     "instant-messaging": (partial(_transaction, round_trips=3), _ANY_RATE),
     "voice-call": (_voice_call, _ANY_RATE),
     "online-game": (_online_game, _ANY_RATE),
     "meeting-video": (partial(_video, listening=False), _VIDEO),
-    "on-demand-audio": (partial(_on_demand, media_mbps=0.256), (0.064, 0.128, *_GOODPUTS_MBPS[1:])),
-    "file-sharing": (partial(_download, megabytes=5.0, g1030=(5.72, 0.936)), _GOODPUTS_MBPS),
+    "on-demand-audio": (partial(_on_demand, media_mbps=0.256), (0.064, 0.128, *_GOODPUTS_MBPS)),
+    "file-sharing": (_file_sharing, _GOODPUTS_MBPS),
     "location": (partial(_transaction, round_trips=1), _ANY_RATE),
     "live-audio": (_live_audio, (0.008, 0.064, 0.128, 3.0)),
     "on-demand-video": (partial(_on_demand, media_mbps=2.5), _GOODPUTS_MBPS),
