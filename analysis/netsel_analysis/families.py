@@ -6,12 +6,14 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import betainc, erfcx, ndtr, ndtri
 
 from netsel_agent.mos import checked_kpis
-from netsel_bridge.errors import InputError
+from netsel_bridge.errors import InputError, unknown_name
 
 Floats = NDArray[np.float64]
+
+KPIS = ("throughput_mbps", "delay_s", "loss_rate")
 
 # A constant sample is fitted with this standard deviation, relative to its mean.
 _LEAST_SPREAD = 1e-4
@@ -47,6 +49,36 @@ class KpiModel:
                 raise InputError(f"{name} must be finite")
             elif value <= 0 and name != "delay_location_s":
                 raise InputError(f"{name} must be above 0, not {value}")
+
+    def parameters(self, kpi: str) -> tuple[float, float]:
+        """The two parameters of one of `KPIS`."""
+        if kpi not in KPIS:
+            raise unknown_name("KPI", kpi, KPIS)
+        return (
+            (self.throughput_mean_mbps, self.throughput_shape_mbps),
+            (self.delay_location_s, self.delay_scale_s),
+            (self.loss_alpha, self.loss_beta),
+        )[KPIS.index(kpi)]
+
+    def mean(self, kpi: str) -> float:
+        """A KPI's mean over the flows that deliver something."""
+        first, second = self.parameters(kpi)
+        if kpi == "delay_s":
+            return second * float(_truncated_mean(first / second))
+        return first if kpi == "throughput_mbps" else first / (first + second)
+
+    def cdf(self, kpi: str, values: Floats) -> Floats:
+        """A KPI's distribution function over the flows that deliver something."""
+        first, second = self.parameters(kpi)
+        values = np.maximum(values, 0.0)
+        if kpi == "loss_rate":
+            return betainc(first, second, np.minimum(values, 1.0))
+        if kpi == "delay_s":
+            return 1 - ndtr((first - values) / second) / ndtr(first / second)
+        root = np.sqrt(second / np.maximum(values, 1e-100))
+        below, above = root * (values / first - 1), root * (values / first + 1)
+        # The textbook's exp(2·shape/mean)·Φ(−above), in a form that cannot overflow.
+        return ndtr(below) + np.exp(-(below**2) / 2) * erfcx(above / math.sqrt(2)) / 2
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Floats, Floats, Floats]:
         """Throughput, delay and loss of `n` flows. A silent flow has 0, NaN and 1."""
@@ -88,26 +120,30 @@ def fit_model(
     sample takes its parameters from `fallback`, or else is NaN.
     """
     kpis = checked_kpis(throughput_mbps, delay_s, loss_rate, allow_missing=True)
-    silent = np.isnan(kpis[1]) & (kpis[2] == 1)
-    throughput, delay, loss = (kpi[~(silent | np.isnan(kpi))] for kpi in kpis)
     other = fallback or _NOT_MEASURED
-    return KpiModel(
-        *fit_throughput(throughput)
-        if throughput.size
-        else (other.throughput_mean_mbps, other.throughput_shape_mbps),
-        *fit_delay(delay) if delay.size else (other.delay_location_s, other.delay_scale_s),
-        *fit_loss(loss) if loss.size else (other.loss_alpha, other.loss_beta),
-        silent_share=float(silent.mean()) if silent.size else other.silent_share,
-    )
+    parameters: list[float] = []
+    fits = (_fit_throughput, _fit_delay, _fit_loss)
+    samples = delivered_samples(*kpis)
+    for kpi, fit, sample in zip(KPIS, fits, samples, strict=True):
+        parameters += fit(sample) if sample.size else other.parameters(kpi)
+    with_loss = np.count_nonzero(~np.isnan(kpis[2]))
+    silent_share = 1 - samples[2].size / int(with_loss) if with_loss else other.silent_share
+    return KpiModel(*[*parameters, silent_share])
 
 
-def fit_throughput(throughput_mbps: Floats) -> tuple[float, float]:
+def delivered_samples(throughput_mbps: Floats, delay_s: Floats, loss_rate: Floats) -> list[Floats]:
+    """Each KPI's measured values, without the flows that delivered nothing."""
+    silent = np.isnan(delay_s) & (loss_rate == 1)
+    return [kpi[~(silent | np.isnan(kpi))] for kpi in (throughput_mbps, delay_s, loss_rate)]
+
+
+def _fit_throughput(throughput_mbps: Floats) -> tuple[float, float]:
     """The inverse Gaussian's mean and shape."""
     mean, spread = _mean_and_spread(throughput_mbps)
     return mean, mean / spread**2
 
 
-def fit_delay(delay_s: Floats) -> tuple[float, float]:
+def _fit_delay(delay_s: Floats) -> tuple[float, float]:
     """The location and scale of the Gaussian before truncation at 0.
 
     Its standard deviation cannot exceed its mean: a wider sample keeps only its mean.
@@ -121,7 +157,7 @@ def fit_delay(delay_s: Floats) -> tuple[float, float]:
     return location * scale, scale
 
 
-def fit_loss(loss_rate: Floats) -> tuple[float, float]:
+def _fit_loss(loss_rate: Floats) -> tuple[float, float]:
     """The beta distribution's two shapes."""
     mean = min(max(float(loss_rate.mean()), _LEAST_MEAN), 1 - _LEAST_MEAN)
     least, most = _LOSS_CONCENTRATIONS
