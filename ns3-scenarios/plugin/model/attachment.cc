@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "attachment.h"
+
+#include "flow.h"
+
+#include "ns3/ipv4-l3-protocol.h"
+#include "ns3/ipv4-list-routing.h"
+#include "ns3/ipv4-route.h"
+#include "ns3/ipv4-static-routing.h"
+#include "ns3/pcap-file-wrapper.h"
+#include "ns3/simulator.h"
+#include "ns3/sta-wifi-mac.h"
+#include "ns3/tcp-l4-protocol.h"
+#include "ns3/trace-helper.h"
+#include "ns3/udp-l4-protocol.h"
+#include "ns3/wifi-net-device.h"
+
+using namespace ns3;
+
+namespace netsel
+{
+namespace
+{
+
+// Far above the streams that a script assigns by hand.
+constexpr int64_t FIRST_FLOW_STREAM = int64_t{1} << 40;
+constexpr int16_t LAST_RESORT_PRIORITY = -100;
+constexpr uint32_t UDP_HEADER_BYTES = 8;
+
+} // namespace
+
+Attachment::Attachment(Ptr<Node> terminal, Ptr<Node> server)
+    : m_terminal(terminal),
+      m_server(server)
+{
+    for (bool atTerminal : {true, false})
+    {
+        if (auto ipv4 = (atTerminal ? terminal : server)->GetObject<Ipv4L3Protocol>())
+        {
+            ipv4->TraceConnectWithoutContext(
+                "SendOutgoing",
+                MakeCallback(&Attachment::Observe, this).Bind(atTerminal, true));
+            ipv4->TraceConnectWithoutContext(
+                "LocalDeliver",
+                MakeCallback(&Attachment::Observe, this).Bind(atTerminal, false));
+        }
+    }
+}
+
+Attachment::~Attachment() = default;
+
+std::string
+Attachment::AddNetwork(const std::string& address,
+                       const std::string& serverAddress,
+                       const std::string& gateway)
+{
+    auto ipv4 = m_terminal->GetObject<Ipv4>();
+    auto serverIpv4 = m_server->GetObject<Ipv4>();
+    if (!ipv4 || !serverIpv4 || serverIpv4->GetNInterfaces() < 2)
+    {
+        return "the terminal and the server each need an internet stack and an IPv4 address";
+    }
+    const int32_t interface = ipv4->GetInterfaceForAddress(address.c_str());
+    if (interface < 0)
+    {
+        return "the terminal has no address " + address;
+    }
+    const Path path{ipv4->GetNetDevice(interface),
+                    static_cast<uint32_t>(interface),
+                    address.c_str(),
+                    m_server,
+                    serverAddress.empty() ? serverIpv4->GetAddress(1, 0).GetLocal()
+                                          : Ipv4Address(serverAddress.c_str())};
+    if (serverIpv4->GetInterfaceForAddress(path.serverAddress) < 0)
+    {
+        return "the server has no address " + serverAddress;
+    }
+    if (!HasRoute(path))
+    {
+        auto list = DynamicCast<Ipv4ListRouting>(ipv4->GetRoutingProtocol());
+        if (!list || (gateway.empty() && path.device->NeedsArp()))
+        {
+            return "the terminal has no route to the server from " + address +
+                   "; add one, or name the gateway";
+        }
+        // Consulted last, so the script's own traffic keeps its routes.
+        auto routing = CreateObject<Ipv4StaticRouting>();
+        list->AddRoutingProtocol(routing, LAST_RESORT_PRIORITY);
+        routing->AddHostRouteTo(path.serverAddress,
+                                gateway.empty() ? path.serverAddress : gateway.c_str(),
+                                interface);
+    }
+    m_paths.push_back(path);
+    return "";
+}
+
+bool
+Attachment::HasRoute(const Path& path) const
+{
+    Ipv4Header header;
+    header.SetDestination(path.serverAddress);
+    Socket::SocketErrno error;
+    auto routing = m_terminal->GetObject<Ipv4>()->GetRoutingProtocol();
+    auto route = routing->RouteOutput(Create<Packet>(), header, path.device, error);
+    return route && route->GetOutputDevice() == path.device;
+}
+
+bool
+Attachment::IsConnected(uint32_t network) const
+{
+    const Path& path = m_paths.at(network);
+    auto wifi = DynamicCast<WifiNetDevice>(path.device);
+    auto station = wifi ? DynamicCast<StaWifiMac>(wifi->GetMac()) : nullptr;
+    return m_terminal->GetObject<Ipv4>()->IsUp(path.interface) &&
+           (!station || station->IsAssociated());
+}
+
+void
+Attachment::StartFlow(int64_t id,
+                      uint32_t network,
+                      const std::string& trafficType,
+                      int64_t durationUs,
+                      int64_t drainUs)
+{
+    const Time duration = MicroSeconds(durationUs);
+    auto content = DrawFlowContent(trafficType, duration.GetSeconds(), FIRST_FLOW_STREAM + id);
+    Ptr<Flow> flow;
+    if (content.exchanges.empty())
+    {
+        flow = Create<UdpFlow>(m_paths.at(network), std::move(content), duration, false);
+    }
+    else
+    {
+        flow = Create<TcpFlow>(m_paths.at(network), std::move(content), duration, true);
+    }
+    m_flows[id] = flow;
+    m_liveFlows[{flow->tcp, flow->serverPort}] = PeekPointer(flow);
+    flow->Start();
+    Simulator::Schedule(duration, &Flow::Stop, flow);
+    Simulator::Schedule(duration + MicroSeconds(drainUs), &Attachment::Finish, this, id);
+}
+
+void
+Attachment::Observe(bool atTerminal,
+                    bool sending,
+                    const Ipv4Header& header,
+                    Ptr<const Packet> packet,
+                    uint32_t interface)
+{
+    const bool tcp = header.GetProtocol() == TcpL4Protocol::PROT_NUMBER;
+    if (m_liveFlows.empty() || !(tcp || header.GetProtocol() == UdpL4Protocol::PROT_NUMBER))
+    {
+        return;
+    }
+    // Both transports start with the two ports; TCP's header length is in byte 12.
+    uint8_t bytes[13]{};
+    packet->CopyData(bytes, sizeof(bytes));
+    const bool uplink = atTerminal == sending;
+    const uint8_t* port = uplink ? bytes + 2 : bytes;
+    const auto found = m_liveFlows.find({tcp, static_cast<uint16_t>(port[0] << 8 | port[1])});
+    if (found == m_liveFlows.end())
+    {
+        return;
+    }
+    Flow& flow = *found->second;
+    if ((uplink ? header.GetSource() : header.GetDestination()) != flow.path.terminalAddress)
+    {
+        return;
+    }
+    flow.packetsMisrouted += atTerminal && interface != flow.path.interface;
+    if (atTerminal && m_tracing && m_pcapByInterface.contains(interface))
+    {
+        m_pcapByInterface[interface]->Write(Simulator::Now(), header, packet);
+    }
+    if (packet->GetSize() == (tcp ? (bytes[12] >> 4) * 4u : UDP_HEADER_BYTES))
+    {
+        return; // No data: a handshake, an acknowledgement or a reset.
+    }
+    if (sending)
+    {
+        flow.meter.NoteSent(uplink,
+                            header.GetIdentification(),
+                            header.GetSerializedSize() + packet->GetSize());
+    }
+    else
+    {
+        flow.meter.NoteArrived(uplink, header.GetIdentification());
+    }
+}
+
+void
+Attachment::Finish(int64_t id)
+{
+    Flow& flow = *m_flows.at(id);
+    m_liveFlows.erase({flow.tcp, flow.serverPort});
+    flow.Close();
+    if (m_tracing && m_packetTrace.is_open())
+    {
+        for (const PacketRecord& packet : flow.meter.packets)
+        {
+            m_packetTrace << id << ',' << packet.uplink << ',' << packet.ipBytes << ','
+                          << packet.sentNs << ',' << packet.arrivedNs << '\n';
+        }
+    }
+}
+
+bool
+Attachment::IsInFlight(int64_t id) const
+{
+    return m_flows.at(id)->meter.HasPacketsInFlight();
+}
+
+FlowResult
+Attachment::TakeResult(int64_t id)
+{
+    FlowResult result = m_flows.at(id)->GetResult();
+    result.flow = id;
+    m_flows.erase(id);
+    return result;
+}
+
+void
+Attachment::TracePackets(const std::string& path)
+{
+    m_packetTrace.open(path);
+    m_packetTrace << "flow,uplink,ip_bytes,sent_ns,arrived_ns\n";
+}
+
+void
+Attachment::TracePcap(uint32_t network, const std::string& path)
+{
+    m_pcapByInterface[m_paths.at(network).interface] =
+        PcapHelper().CreateFile(path, std::ios::out, PcapHelper::DLT_RAW);
+}
+
+void
+Attachment::MuteTraces()
+{
+    m_tracing = false;
+}
+
+bool
+Attachment::CloseTraces()
+{
+    MuteTraces();
+    if (m_packetTrace.is_open())
+    {
+        m_packetTrace.close();
+    }
+    bool written = m_packetTrace.good();
+    for (auto& [interface, file] : m_pcapByInterface)
+    {
+        file->Close();
+        written = written && !file->Fail();
+    }
+    return written;
+}
+
+} // namespace netsel

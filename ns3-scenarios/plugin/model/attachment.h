@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#ifndef NETSEL_ATTACHMENT_H
+#define NETSEL_ATTACHMENT_H
+
+#include "flow-result.h"
+
+#include "ns3/node.h"
+
+#include <fstream>
+#include <map>
+
+namespace ns3
+{
+class Ipv4Header;
+class PcapFileWrapper;
+} // namespace ns3
+
+namespace netsel
+{
+
+class Flow;
+struct Path;
+
+/// The plugin's entry: sends flows between a terminal and a server, and measures them.
+/// It works at the IP layer, so any kind of device will do. It must outlive the simulation.
+class Attachment
+{
+  public:
+    Attachment(ns3::Ptr<ns3::Node> terminal, ns3::Ptr<ns3::Node> server);
+    ~Attachment();
+
+    /// Declare the next network by the terminal's address on it. `serverAddress` and `gateway`
+    /// may be empty. Returns what is wrong, or an empty string.
+    std::string AddNetwork(const std::string& address,
+                           const std::string& serverAddress,
+                           const std::string& gateway);
+
+    /// Whether the interface is up and, for a Wi-Fi station, associated.
+    bool IsConnected(uint32_t network) const;
+
+    /// Start a flow now. Its content depends on the id, the type and ns-3's seed alone.
+    void StartFlow(int64_t id,
+                   uint32_t network,
+                   const std::string& trafficType,
+                   int64_t durationUs,
+                   int64_t drainUs);
+
+    /// Whether a flow's result can still change once its sending has stopped.
+    bool IsInFlight(int64_t id) const;
+
+    /// The flow's result as of now. It is kept until this call, which must come at or after the
+    /// end of the drain time unless the simulation is then abandoned.
+    FlowResult TakeResult(int64_t id);
+
+    /// Write a CSV row for each data packet of each finished flow.
+    void TracePackets(const std::string& path);
+    /// Capture the flows' packets on one network, as the terminal sees them.
+    void TracePcap(uint32_t network, const std::string& path);
+    /// Write no more. A forked copy calls this so as to leave its parent's files alone.
+    void MuteTraces();
+    /// Returns whether everything was written.
+    bool CloseTraces();
+
+  private:
+    void Observe(bool atTerminal,
+                 bool sending,
+                 const ns3::Ipv4Header& header,
+                 ns3::Ptr<const ns3::Packet> packet,
+                 uint32_t interface);
+    void Finish(int64_t id);
+    bool HasRoute(const Path& path) const;
+
+    ns3::Ptr<ns3::Node> m_terminal;
+    ns3::Ptr<ns3::Node> m_server;
+    std::vector<Path> m_paths;
+    std::map<int64_t, ns3::Ptr<Flow>> m_flows;
+    std::map<std::pair<bool, uint16_t>, Flow*> m_liveFlows; ///< By TCP or not, and server port.
+    std::ofstream m_packetTrace;
+    std::map<uint32_t, ns3::Ptr<ns3::PcapFileWrapper>> m_pcapByInterface;
+    bool m_tracing{true};
+};
+
+} // namespace netsel
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "link-loss-model.h"
+
+#include "ns3/mobility-model.h"
+#include "ns3/simulator.h"
+#include "ns3/spectrum-phy.h"
+#include "ns3/spectrum-signal-parameters.h"
+
+#include <complex>
+#include <numbers>
+
+using namespace ns3;
+
+namespace netsel
+{
+
+constexpr double SILENT_LOSS_DB = 1000;
+constexpr double ATTACH_LOSS_DB = 70;
+constexpr double TURN = 2 * std::numbers::pi;
+
+Fading::Fading(double ricianK, double dopplerHz, int64_t stream)
+    : m_directAmplitude(std::sqrt(ricianK / (ricianK + 1))),
+      m_rayAmplitude(std::sqrt(1 / (ricianK + 1) / RAYS))
+{
+    auto uniform = CreateObject<UniformRandomVariable>();
+    uniform->SetStream(stream);
+    for (size_t ray = 0; ray < RAYS; ++ray)
+    {
+        // One ray in each sector keeps the Doppler shifts apart, and so the mean power at 1.
+        const double arrivalAngle = std::numbers::pi * (ray + uniform->GetValue()) / RAYS;
+        m_radiansPerS[ray] = TURN * dopplerHz * std::cos(arrivalAngle);
+        m_phases[ray] = TURN * uniform->GetValue();
+    }
+}
+
+double
+Fading::GetGainDb(double timeS) const
+{
+    if (m_rayAmplitude == 0)
+    {
+        return 0;
+    }
+    std::complex<double> field = m_directAmplitude;
+    for (size_t ray = 0; ray < RAYS; ++ray)
+    {
+        field += std::polar(m_rayAmplitude, m_radiansPerS[ray] * timeS + m_phases[ray]);
+    }
+    return 10 * std::log10(std::norm(field));
+}
+
+TypeId
+LinkLossModel::GetTypeId()
+{
+    static TypeId tid =
+        TypeId("netsel::LinkLossModel").SetParent<PropagationLossModel>().SetGroupName("Netsel");
+    return tid;
+}
+
+void
+LinkLossModel::SetLink(Radio cell,
+                       Radio terminal,
+                       std::vector<double> lossDb,
+                       double stepS,
+                       Fading fading)
+{
+    m_links[std::minmax(cell, terminal)] = {std::move(lossDb), stepS, fading};
+}
+
+void
+LinkLossModel::SetSilent(Radio radio, bool silent)
+{
+    if ((m_silences[radio] += silent ? 1 : -1) == 0)
+    {
+        m_silences.erase(radio);
+    }
+}
+
+bool
+LinkLossModel::IsSilent(Radio radio) const
+{
+    return m_silences.contains(radio);
+}
+
+double
+LinkLossModel::DoCalcRxPower(double txPowerDbm, Ptr<MobilityModel> a, Ptr<MobilityModel> b) const
+{
+    const Radio from = PeekPointer(a);
+    const Radio to = PeekPointer(b);
+    if (IsSilent(from) || IsSilent(to))
+    {
+        return txPowerDbm - SILENT_LOSS_DB;
+    }
+    const double nowS = Simulator::Now().GetNanoSeconds() * 1e-9;
+    if (nowS < attachEndS)
+    {
+        return txPowerDbm - ATTACH_LOSS_DB;
+    }
+    const auto found = m_links.find(std::minmax(from, to));
+    if (found == m_links.end())
+    {
+        const double distanceM = std::max(a->GetDistanceFrom(b), 1.0);
+        return txPowerDbm - lossAt1mDb - 10 * exponent * std::log10(distanceM);
+    }
+    const Link& link = found->second;
+    const size_t last = link.lossDb.size() - 1;
+    const double position = nowS / link.stepS;
+    const size_t before = std::min<size_t>(position, last);
+    const double meanLossDb = std::lerp(link.lossDb[before],
+                                        link.lossDb[std::min(before + 1, last)],
+                                        position - before);
+    return txPowerDbm - meanLossDb + link.fading.GetGainDb(nowS);
+}
+
+int64_t
+LinkLossModel::DoAssignStreams(int64_t /* stream */)
+{
+    return 0;
+}
+
+SilenceFilter::SilenceFilter(Ptr<const LinkLossModel> model)
+    : m_model(model)
+{
+}
+
+bool
+SilenceFilter::DoFilter(Ptr<const SpectrumSignalParameters> signal, Ptr<const SpectrumPhy> receiver)
+{
+    return m_model->IsSilent(PeekPointer(receiver->GetMobility())) ||
+           m_model->IsSilent(PeekPointer(signal->txPhy->GetMobility()));
+}
+
+int64_t
+SilenceFilter::DoAssignStreams(int64_t /* stream */)
+{
+    return 0;
+}
+
+} // namespace netsel
