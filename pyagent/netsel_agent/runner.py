@@ -88,8 +88,8 @@ def _play_rows(
         for traffic_type, copy in enumerate(policy.copies.values()):
             own_rows = rows[table.traffic_type[rows] == traffic_type]
             _play_rows(copy, table, problem, own_rows, choices)
-    elif play_compiled := getattr(policy, "play_compiled", None):
-        play_compiled(table, rows, choices)
+    elif play_rows := getattr(policy, "play_rows", None):
+        play_rows(table, rows, choices)
     else:
         for flow in _flows(table, problem, rows):
             network = checked_choice(problem, flow, policy.choose(flow))

@@ -101,7 +101,7 @@ class KernelPolicy(Policy):
             self._update = compiled(_update, self.kernel, (0, 0, *[nan] * 6))
         self._update(self.kernel, values)
 
-    def play_compiled(self, table: "OutcomeTable", rows: np.ndarray, choices: np.ndarray) -> None:
+    def play_rows(self, table: "OutcomeTable", rows: np.ndarray, choices: np.ndarray) -> None:
         """Play `rows` of a table that `runner.play` has checked, and fill in `choices`."""
         traffic_type = table.traffic_type
         if len(self._type_index) == 1:  # a per-type copy knows its type as number 0
