@@ -8,14 +8,19 @@ import argparse
 import itertools
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from netsel_agent.mos import MosRow, MosTable, unrounded_mos
 from netsel_analysis.mos_anchors import anchors
 from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
+
+_STREAMS = ("voice-call", "live-audio", "online-game", "meeting-video", "live-video")
+_TRANSFERS = tuple(name for name in TRAFFIC_TYPES if name not in _STREAMS)
 
 _DIGITS = 5
 # The fit is closest where flows are: most lose nothing, many meet an idle network, and few take
@@ -88,14 +93,40 @@ def fit_errors(table: MosTable) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def curves_figure(table: MosTable) -> Figure:
+    """Each type's unrounded score against one KPI at a time."""
+    figure = Figure(figsize=(10, 5.4), layout="constrained")
+    panels = figure.subplots(2, 3, sharex="col", sharey=True)
+    rates, delays = np.geomspace(0.05, 30, 300), np.geomspace(0.005, 2, 300)
+    losses = np.geomspace(1e-3, 1, 300)
+    for axes, names in zip(panels, (_STREAMS, _TRANSFERS), strict=True):
+        for name in names:
+            axes[0].semilogx(rates, table.unrounded(name, rates, 0.04, 0.0))
+            axes[1].semilogx(delays, table.unrounded(name, 3.0, delays, 0.0))
+            axes[2].semilogx(losses, table.unrounded(name, 3.0, 0.04, losses), label=name)
+        axes[0].set_ylabel("Unrounded MOS")
+        axes[2].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    labels = (
+        "Throughput (Mbit/s)\nat 40 ms, no loss",
+        "One-way delay (s)\nat 3 Mbit/s, no loss",
+        "Loss rate\nat 3 Mbit/s, 40 ms",
+    )
+    for axes, label in zip(panels[1], labels, strict=True):
+        axes.set_xlabel(label)
+    for axes in panels.flat:
+        axes.grid(alpha=0.3)
+    return figure
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the default MOS table to its anchors.")
     parser.add_argument("table", type=Path, help="the CSV file to write")
+    parser.add_argument("--figure", type=Path, help="an image of the curves to write")
     arguments = parser.parse_args()
     table = MosTable(tuple(fit_row(traffic_type) for traffic_type in TRAFFIC_TYPES))
-    fields = MosRow.__struct_fields__
-    rows = [{field: getattr(row, field) for field in fields} for row in table.rows]
-    pd.DataFrame(rows).to_csv(arguments.table, index=False)
+    pd.DataFrame(map(msgspec.structs.asdict, table.rows)).to_csv(arguments.table, index=False)
+    if arguments.figure:
+        curves_figure(table).savefig(arguments.figure, dpi=80)
     print(fit_errors(table).to_string(index=False, float_format="%.2f"))
 
 

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from netsel_agent.csv_file import MAX_ROWS, Columns, CsvFile, TextColumn, column_key
-from netsel_agent.csv_numbers import MISSING, NumberColumn
+from netsel_agent.arrow_columns import text_column
+from netsel_agent.csv_cells import MISSING, Columns, NumberColumn, TextColumn
+from netsel_agent.csv_file import MAX_ROWS, CsvFile, column_key
 from netsel_analysis.families import KPIS
 from netsel_analysis.trace_columns import KpiColumn, kpi_column
 from netsel_bridge.errors import InputError, unknown_name
@@ -65,6 +66,11 @@ def read_trace(path: str | PathLike[str], columns: Mapping[str, str] | None = No
         [_number_column(position, column) for position, column in measured.items()],
         list(label_positions.values()),
     )
+    if isinstance(table, CsvFile) and table.summary_rows:
+        notes.append(f"rows left out, as totals or averages: {len(table.summary_rows)}")
+    for position, values in zip(measured, numbers, strict=True):
+        if len(values) and np.isnan(values).all():
+            notes.append(f"column {table.header[position]!r} is empty")
     labels = dict(zip(label_positions, texts, strict=True))
     series = _series(list(measured.values()), numbers)
     trace = _tidy(str(path), series, labels, notes)
@@ -94,9 +100,7 @@ class _ParquetFile:
             with pq.ParquetFile(self.path) as file:
                 stored = file.read(names).select(names).columns
             values = [column.cast(pa.float64()).to_numpy() for column in stored[: len(numbers)]]
-            labels = [column.cast(pa.string()).fill_null("") for column in stored[len(numbers) :]]
-            encoded = [column.combine_chunks().dictionary_encode() for column in labels]
-            found = [TextColumn(e.dictionary.to_pylist(), e.indices.to_numpy()) for e in encoded]
+            found = [text_column(column) for column in stored[len(numbers) :]]
         except (OSError, ValueError, KeyError, pa.ArrowException) as error:
             raise self._unreadable(error) from None
         for column, name, value in zip(numbers, names, values, strict=False):

@@ -7,12 +7,18 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from netsel_agent.csv_numbers import NumberColumn, parse_numbers
+from netsel_agent.csv_cells import (
+    Columns,
+    NumberColumn,
+    TextColumn,
+    evident_decimal_mark,
+    parse_numbers,
+    tidy_text,
+)
 from netsel_bridge.errors import InputError
 
 MAX_BYTES = 256_000_000
@@ -25,20 +31,6 @@ _HEAD_ROWS = 100
 _SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
 # Below this size, importing Arrow takes longer than it saves.
 _ARROW_FROM_BYTES = 200_000
-
-
-class TextColumn(NamedTuple):
-    """A column of text as its distinct values, and for each row an index into them."""
-
-    values: list[str]
-    codes: NDArray[np.intp]
-
-
-class Columns(NamedTuple):
-    """The columns asked for, in the order asked."""
-
-    numbers: list[NDArray[np.float64]]
-    texts: list[TextColumn]
 
 
 def column_key(name: str) -> str:
@@ -64,15 +56,22 @@ class CsvFile:
         except UnicodeDecodeError:
             raise InputError(f"{self.path} is not UTF-8 text; save it as CSV UTF-8") from None
         if "\0" in head:
-            raise InputError(f"{self.path} is not UTF-8 text; save it as CSV UTF-8")
+            raise InputError(f"{self.path} has NUL characters; save it as CSV UTF-8")
         self._find_header(head, is_known)
+        self._decimal_mark: str | None = "."
+        if self._delimiter != ",":
+            cells = re.split(f'[{self._delimiter}\r\n" ]', head)
+            default = None if self._delimiter == ";" else "."
+            self._decimal_mark = evident_decimal_mark(cells) or default
+        self._named_width = max(i for i, name in enumerate(self.header) if name) + 1
+        self.summary_rows: set[tuple[str, ...]] = set()
 
     def _find_header(self, head: str, is_known: Callable[[str], bool]) -> None:
         best = (-1, 0)
         for delimiter in _DELIMITERS:
             reader = _reader(io.StringIO(head, newline=""), delimiter)
             for row in itertools.islice(reader, _HEAD_ROWS):
-                cells = [" ".join(cell.split()) for cell in row]
+                cells = list(map(tidy_text, row))
                 known = sum(map(is_known, cells))
                 rank = (known, sum(map(bool, cells)) if known or len(cells) > 1 else 0)
                 if any(cells) and rank > best:
@@ -82,17 +81,20 @@ class CsvFile:
             raise InputError(f"{self.path} is empty")
 
     def read(self, numbers: Sequence[NumberColumn], texts: Sequence[int]) -> Columns:
-        """Read columns by position. Empty rows, comments and repeated headers are passed over."""
-        if len(self._content) >= _ARROW_FROM_BYTES and (
-            columns := self._read_if_plain(numbers, texts)
-        ):
+        """Read columns by position.
+
+        Empty rows, comments and repeated headers are passed over. So are rows such as "Total",
+        which go into `summary_rows`.
+        """
+        worth_trying = len(self._content) >= _ARROW_FROM_BYTES
+        if worth_trying and (columns := self._read_with_arrow(numbers, texts)):
             return columns
         positions = [*(column.position for column in numbers), *texts]
         cells: list[list[str]] = [[] for _ in positions]
         distinct: dict[str, str] = {}
         for count, (_, row) in enumerate(self._rows()):
             if count == MAX_ROWS:
-                raise InputError(f"{self.path} has more than the limit of {MAX_ROWS:,} rows")
+                raise self._too_many_rows()
             for column, position in zip(cells, positions, strict=True):
                 cell = row[position].strip()
                 column.append(distinct.setdefault(cell, cell))
@@ -101,7 +103,7 @@ class CsvFile:
             return f"{self.place(row)}, column {self.header[column.position]!r}"
 
         return Columns(
-            parse_numbers(numbers, cells[: len(numbers)], place),
+            parse_numbers(numbers, cells[: len(numbers)], place, self._decimal_mark),
             [_text_column(column) for column in cells[len(numbers) :]],
         )
 
@@ -114,22 +116,16 @@ class CsvFile:
         lines = io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig", newline="")
         reader = _reader(itertools.islice(lines, self._header_lines, None), self._delimiter)
         width = len(self.header)
-        named = max(position for position, name in enumerate(self.header) if name) + 1
         last_line = self._header_lines
         try:
             for row in reader:
                 line, last_line = last_line + 1, self._header_lines + reader.line_num
-                first = row[0].strip() if row else ""
-                if not first and not "".join(row).strip():
+                if self._holds_no_data(row):
                     continue
-                if first.lower() in _SUMMARY_WORDS or self._is_header(first, row):
-                    continue
-                if first.startswith("#") and (len(row) < named or not "".join(row[1:]).strip()):
-                    continue
-                if len(row) < named or "".join(row[width:]).strip():
+                if len(row) < self._named_width or "".join(row[width:]).strip():
                     raise InputError(
                         f"{self.path}, line {line}: {len(row)} cells where the header has "
-                        f"{width}, in the row that starts {first[:40]!r}"
+                        f"{width}, in the row that starts {row[0][:40]!r}"
                     )
                 if last_line > line and any(self._delimiter in c for c in row if "\n" in c):
                     raise InputError(f"{self.path}, line {line}: a quotation mark is not closed")
@@ -137,50 +133,44 @@ class CsvFile:
         except csv.Error as error:
             raise InputError(f"{self.path}, line {last_line + 1}: {error}") from None
 
-    def _is_header(self, first: str, row: list[str]) -> bool:
-        return first == self.header[0] and [cell.strip() for cell in row] == self.header
+    def _holds_no_data(self, row: list[str]) -> bool:
+        first = row[0].strip() if row else ""
+        if first.lower() in _SUMMARY_WORDS:
+            self.summary_rows.add(tuple(row))
+            return True
+        if not first or first.startswith("#"):
+            is_short_comment = bool(first) and len(row) < self._named_width
+            if is_short_comment or not "".join(row[1:]).strip():
+                return True
+        return first == self.header[0] and list(map(tidy_text, row)) == self.header
 
-    def _read_if_plain(
+    def _read_with_arrow(
         self, numbers: Sequence[NumberColumn], texts: Sequence[int]
     ) -> Columns | None:
-        """Read at Arrow's speed, or give None for a file that needs any of `read`'s care."""
-        import pyarrow as pa
-        import pyarrow.compute as pc
-        from pyarrow import csv as arrow_csv
+        """The same columns as `read` gives, or None for a file that needs reading row by row."""
+        if self._decimal_mark is None or re.search(rb"\r(?!\n)", self._content):
+            return None
+        from netsel_agent.arrow_columns import read_plain_rows
 
-        types = {str(position): pa.string() for position in (0, *texts)}
-        types |= {str(column.position): pa.float64() for column in numbers}
+        def drop_if_no_data(line: re.Match[bytes]) -> bytes:
+            row: list[str] = next(_reader(iter([line[1].decode()]), self._delimiter), [])
+            return b"" if self._holds_no_data(row) else line[0]
+
+        # Lines that are blank, or that start as a comment, the header or a summary does.
+        starts = "|".join(map(re.escape, ("#", self.header[0] or "#", *_SUMMARY_WORDS)))
+        suspect = rf'(?i)\n([ \t",;|]*(?:(?:{starts}).*|\r?(?=\n|\Z)))'
+        after_header = self._content.split(b"\n", self._header_lines)[self._header_lines :]
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(self._content),
-                arrow_csv.ReadOptions(
-                    skip_rows=self._header_lines,
-                    column_names=[str(position) for position in range(len(self.header))],
-                ),
-                arrow_csv.ParseOptions(delimiter=self._delimiter),
-                arrow_csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), null_values=["", "-", "NA"]
-                ),
-            )
-        except pa.ArrowException:
+            body = re.sub(suspect.encode(), drop_if_no_data, b"\n".join([b"", *after_header]))
+        except csv.Error:
             return None
-        if not self._content.count(b"\n") - self._header_lines <= len(table) <= MAX_ROWS:
-            return None  # an open quotation mark may have swallowed rows
-        if types["0"] == pa.string():
-            first = pc.utf8_lower(pc.utf8_trim_whitespace(table["0"]))
-            if pc.any(pc.is_in(first, pa.array(_SUMMARY_WORDS))).as_py():
-                return None
-        values = [table[str(column.position)].to_numpy() for column in numbers]
-        if not all(c.allows(v).all() for c, v in zip(numbers, values, strict=True)):
-            return None
-        encoded = [table[str(position)].combine_chunks().dictionary_encode() for position in texts]
-        text_columns = [
-            TextColumn([text.strip() for text in e.dictionary.to_pylist()], e.indices.to_numpy())
-            for e in encoded
-        ]
-        if any('"' in text for column in text_columns for text in column.values):
-            return None  # Arrow keeps quotation marks that follow a space
-        return Columns(values, text_columns)
+        if body.count(b"\n") > MAX_ROWS:
+            raise self._too_many_rows()
+        width = len(self.header)
+        return read_plain_rows(body, width, self._delimiter, self._decimal_mark, numbers, texts)
+
+    def _too_many_rows(self) -> InputError:
+        return InputError(f"{self.path} has more than the limit of {MAX_ROWS:,} rows")
 
 
 def _reader(lines: Iterator[str], delimiter: str) -> Any:
@@ -190,4 +180,4 @@ def _reader(lines: Iterator[str], delimiter: str) -> Any:
 def _text_column(cells: Sequence[str]) -> TextColumn:
     index: dict[str, int] = {}
     codes = [index.setdefault(cell, len(index)) for cell in cells]
-    return TextColumn(list(index), np.array(codes, dtype=np.intp))
+    return TextColumn(list(map(tidy_text, index)), np.array(codes, dtype=np.intp))

@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from netsel_agent.csv_cells import MISSING, NumberColumn
 from netsel_agent.csv_file import CsvFile, column_key
-from netsel_agent.csv_numbers import MISSING, NumberColumn
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
 

@@ -1,8 +1,8 @@
-"""Numbers as people and spreadsheets write them in CSV cells."""
+"""Numbers and text as people and spreadsheets write them in CSV cells."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from netsel_bridge.errors import InputError
 
-MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"})
+MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"})
 
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_HAS_DIGIT = re.compile(r"\d")
+_WITH_ONE_MARK = re.compile(r"[+-]?\d+[.,]\d+")
 # A number that groups its thousands with the key.
 _GROUPED = {
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -35,13 +37,36 @@ class NumberColumn(NamedTuple):
         return ~((values < self.lowest) | (values > self.highest) | np.isinf(values))
 
 
+class TextColumn(NamedTuple):
+    """A column of text as its distinct values, and for each row an index into them."""
+
+    values: list[str]
+    codes: NDArray[np.intp]
+
+
+class Columns(NamedTuple):
+    """The columns asked for, in the order asked."""
+
+    numbers: list[NDArray[np.float64]]
+    texts: list[TextColumn]
+
+
+def tidy_text(text: str) -> str:
+    """Text without outer or repeated spaces."""
+    return " ".join(text.split())
+
+
 def parse_numbers(
     columns: Sequence[NumberColumn],
     cells: Sequence[Sequence[str]],
     place: Callable[[NumberColumn, int], str],
+    usual_mark: str | None,
 ) -> list[NDArray[np.float64]]:
-    """Each column's cells as floats, NaN where missing. `place(column, row)` words an error."""
-    decimal_mark = _decimal_mark(columns, cells, place)
+    """Each column's cells as floats, NaN where missing.
+
+    `place(column, row)` words an error. `usual_mark` is the decimal mark of the rest of the file.
+    """
+    decimal_mark = _decimal_mark(columns, cells, place, usual_mark)
     parsed = []
     for column, texts in zip(columns, cells, strict=True):
         numbers = {text: _number(text, decimal_mark, column) for text in set(texts)}
@@ -59,30 +84,41 @@ def parse_numbers(
     return parsed
 
 
+def evident_decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of the first number that shows one: `0,5` does and `1,234` does not."""
+    for text in filter(_WITH_ONE_MARK.fullmatch, cells):
+        if len(fitting := [mark for mark in ".," if _fits(text, mark)]) == 1:
+            return fitting[0]
+    return None
+
+
 def _decimal_mark(
     columns: Sequence[NumberColumn],
     cells: Sequence[Sequence[str]],
     place: Callable[[NumberColumn, int], str],
+    usual_mark: str | None,
 ) -> str:
-    """The one decimal mark that fits every cell. `1,234` alone fits both."""
-    with_comma = (
-        (column, row, text)
-        for column, texts in zip(columns, cells, strict=True)
-        for row, text in enumerate(texts)
-        if "," in text and any(map(str.isdigit, text))
-    )
-    first = next(with_comma, None)
-    if first is None:
-        return "."
-    distinct = {text.rstrip("% ") for texts in cells for text in set(texts)}
-    fitting = [mark for mark in ".," if all(_fits(text, mark) for text in distinct)]
-    if len(fitting) != 1:
-        column, row, text = first
-        raise InputError(
-            f"{place(column, row)}: cannot tell what the comma in {text[:40]!r} means; "
-            "write every number with a decimal point and no thousands separator"
-        )
-    return fitting[0]
+    """The one decimal mark that fits every cell, or else an error."""
+    distinct = [{text for text in set(texts) if _HAS_DIGIT.search(text)} for texts in cells]
+    numbers = set().union(*distinct)
+    fitting = [mark for mark in ".," if all(_fits(text.rstrip("% "), mark) for text in numbers)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting and usual_mark == ",":
+        return ","
+    for column, texts, found in zip(columns, cells, distinct, strict=True):
+        # 13.577 beside 915 may be thousands; in a column where all have a point, it is not.
+        dotted = {text for text in found if "." in text}
+        doubtful = {text for text in found if "," in text}
+        if fitting and usual_mark is None and dotted != found:
+            doubtful |= dotted
+        if doubtful:
+            row = next(row for row, text in enumerate(texts) if text in doubtful)
+            raise InputError(
+                f"{place(column, row)}: cannot tell the decimal mark of {texts[row][:40]!r}; "
+                "save the file with commas between cells, decimal points and no thousands separator"
+            )
+    return "."
 
 
 def _fits(text: str, decimal_mark: str) -> bool:
