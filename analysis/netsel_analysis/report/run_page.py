@@ -1,0 +1,65 @@
+"""The report of one run or recording."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+
+from netsel_analysis.report.kpi_section import add_kpi_section
+from netsel_analysis.report.page import Page
+from netsel_analysis.report.policy_figures import timeline_figure
+from netsel_analysis.report.wording import Tables, counted
+from netsel_analysis.study.describe import kpi_tables
+from netsel_analysis.study.metrics import hindsight_regret, jain_index, user_summary
+
+
+def run_page(
+    manifest: Mapping[str, Any],
+    tables: Tables,
+    thin_types: Collection[str],
+    traces: pd.DataFrame | None = None,
+) -> Page:
+    flows = tables["flows"].astype({"network": "category", "traffic_type": "category"})
+    is_run = manifest["kind"] == "run"
+    policy = f"{manifest.get('policy')}, " if is_run else ""
+    page = Page(
+        f"{'Run' if is_run else 'Recording'} of {manifest['scenario']['name']}",
+        f"{policy}seed {manifest['seed']}, {counted(flows['flow'].nunique(), 'flow')}",
+    )
+    page.heading("MOS")
+    page.paragraph("One seed gives no interval and no verdict: netsel study does.")
+    if is_run:
+        _add_run(page, flows, tables.get("counterfactuals"))
+    page.figure("timeline", timeline_figure(flows), "Means over consecutive flows.")
+    cells = flows.groupby(["traffic_type", "network"], observed=True)["mos"]
+    page.table(
+        "mos-per-type",
+        cells.agg(flows="count", mean_mos="mean").reset_index(),
+        "MOS per traffic type and network." + " An unavailable network scores 1." * (not is_run),
+    )
+    if flows["available"].any():
+        add_kpi_section(page, kpi_tables(flows, thin_types), traces)
+    return page
+
+
+def _add_run(page: Page, flows: pd.DataFrame, counterfactuals: pd.DataFrame | None) -> None:
+    users = user_summary(flows)
+    stranded = int((~flows["available"]).sum())
+    page.paragraph(
+        f"The mean MOS is {flows['mos'].mean():.3f}, with {counted(stranded, 'flow')} that had no "
+        "network. The KPIs below cover only the networks that the policy chose."
+    )
+    if len(users) > 1:
+        fairness = jain_index(users["mean_mos"])
+        page.paragraph(f"Jain's index over the users' mean MOS is {fairness:.3f}.")
+    page.table("users", users, "A switch is a flow on another network than the user's last one.")
+    if counterfactuals is not None and len(counterfactuals):
+        regret = hindsight_regret(flows, counterfactuals)
+        per_type = regret.groupby("traffic_type", observed=True)["hindsight_regret"]
+        page.table(
+            "hindsight-regret",
+            per_type.agg(flows="count", hindsight_regret="mean").reset_index(),
+            f"Hindsight regret, {regret['hindsight_regret'].mean():.3f} MOS a flow overall: "
+            "against the best outcome for that very flow. It includes luck, so do not compare "
+            "it with expected regret.",
+        )

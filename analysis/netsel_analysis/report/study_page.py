@@ -1,0 +1,172 @@
+"""The report of a study, from its manifest and stored tables alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from netsel_agent.catalogue import PAPER_POLICIES
+from netsel_analysis.intervals import MARGIN_MOS
+from netsel_analysis.report import wording
+from netsel_analysis.report.kpi_section import add_kpi_section
+from netsel_analysis.report.page import Page
+from netsel_analysis.report.policy_figures import contrast_figure, ladder_figure, regret_figure
+from netsel_analysis.report.wording import Tables, counted
+from netsel_analysis.study import rankings
+from netsel_analysis.study.contrasts import contrast_levels, contrast_steps, verdict
+from netsel_analysis.study.scores import LEVELS, ScoreLookup, by_level, summary
+
+_METRIC_CAPTIONS = {
+    "expected_regret": "Expected regret per flow, against the best available network's mean",
+    "best_share": "Share of flows sent over a best network, as in the paper's Table I",
+    "tie_share": "Share of flows with several best networks, within 0.02 MOS",
+    "recovery_flows": "Flows needed to recover after a change (the whole epoch, if never)",
+    "recovered_share": "Share of changes that the policy recovered from",
+    "switch_rate": "Share of flows on another network than the user's previous flow",
+    "fairness": "Jain's index over the users' mean MOS",
+}
+_MOST_HIGHLIGHTED = 8
+_BASELINE = "wifi-first"
+_CHALLENGER = "kpi-thompson"
+
+
+def ranked_mos(scores: pd.DataFrame, horizon: str = "scenario") -> pd.DataFrame:
+    """Mean MOS by level, best first on the highest level that ran every policy."""
+    table = by_level(scores, horizon=horizon)
+    if table.empty:
+        return table
+    top = rankings.broadest_level(ScoreLookup(scores), horizon)
+    return table.sort_values(top, ascending=False, kind="stable")
+
+
+def study_page(
+    manifest: Mapping[str, Any], tables: Tables, traces: pd.DataFrame | None = None
+) -> Page:
+    scenario = manifest["scenario"]
+    page = Page(
+        f"Realism study of {scenario['name']}",
+        f"{len(manifest['policies'])} policies, {counted(scenario['flows'], 'flow')} a user, "
+        f"{len(manifest['seeds'])} judging and {len(manifest['tuning_seeds'])} tuning seeds, "
+        f"closed loop on {counted(len(manifest['closed_loop_seeds']), 'seed')}. "
+        f"netsel {manifest['versions']['netsel']}, ns-3 {manifest['versions']['ns3']}.",
+    )
+    _add_verdict(page, manifest, tables)
+    in_contrasts = tables["contrasts"][["first", "second"]].to_numpy().ravel()
+    highlight = list(dict.fromkeys(in_contrasts))[:_MOST_HIGHLIGHTED]
+    for horizon in ScoreLookup(tables["scores"]).horizons():
+        longer = f" over {manifest['paper_horizon']:,} flows" if horizon == "paper" else ""
+        page.heading(f"Policies{longer}")
+        _add_policies(page, tables, horizon, highlight)
+    add_kpi_section(page, tables, traces)
+    _add_failures(page, tables["failures"])
+    page.heading("Method")
+    levels = pd.DataFrame(LEVELS.items(), columns=["level", "adds"])
+    page.table("levels", levels, "Each level adds one thing to the one before.")
+    page.paragraph(
+        "Every policy with parameters tries the same number of settings on each level, on the "
+        "tuning seeds. Closed loop takes the settings of the level below it. The paper level draws "
+        "new network parameters for each seed. Intervals are over seeds, paired between policies."
+    )
+    with page.folded("Settings and all scores"):
+        tuning = tables["tuning"]
+        chosen = tuning[tuning["chosen"]].drop(columns="chosen")
+        page.table("settings", chosen, "The settings chosen, and their MOS on the tuning seeds.")
+        page.table("scores", summary(tables["scores"]), "All metrics; 95% intervals of mean MOS.")
+    return page
+
+
+def _add_verdict(page: Page, manifest: Mapping[str, Any], tables: Tables) -> None:
+    scores, contrasts = tables["scores"], tables["contrasts"]
+    page.heading("Verdict")
+    for caution in wording.cautions(manifest, tables):
+        page.paragraph(caution, warning=True)
+    for claim in wording.claims(manifest, tables):
+        page.finding(claim.title, claim.answer, claim.details)
+    levels = contrast_levels(scores, contrasts)
+    if len(levels):
+        page.figure(
+            "contrasts",
+            contrast_figure(levels),
+            "Each declared contrast up the ladder, with paired 95% intervals after Holm's "
+            f"correction. The band is the margin of ±{MARGIN_MOS} MOS. A claim holds when its "
+            "interval is above zero and reaches beyond the band, and fails when it is below zero "
+            "or inside the band.",
+        )
+    for line in wording.overview(tables):
+        page.paragraph(line)
+    with page.folded("The verdict's tables"):
+        page.table("verdict", verdict(scores, contrasts), "Each contrast on its highest level.")
+        page.table("contrast-levels", levels, "First minus second, in MOS, on each level.")
+        page.table(
+            "contrast-steps",
+            contrast_steps(scores, contrasts),
+            "How much each contrast moves at the step to a level, or as the horizon shortens.",
+        )
+        page.table("rank-correlation", rankings.rank_correlation(scores), "Kendall's tau-b.")
+        page.table(
+            "swaps",
+            rankings.swaps(scores),
+            "Pairs that swap, with Holm's correction over all pairs.",
+        )
+        page.table(
+            "deployment-loss",
+            rankings.deployment_loss(scores, tables["tuning"]),
+            "MOS lost by deploying the paper level's winner with its settings.",
+        )
+        page.table(
+            "replay-error",
+            rankings.replay_error(scores),
+            "Replayed minus closed-loop MOS, with paired 90% intervals.",
+        )
+
+
+def _add_policies(page: Page, tables: Tables, horizon: str, highlight: list[str]) -> None:
+    scores = tables["scores"][tables["scores"]["horizon"] == horizon]
+    ranked = ranked_mos(scores, horizon)
+
+    def in_order(table: pd.DataFrame) -> pd.DataFrame:
+        return ranked[["policy"]].merge(table.dropna(axis=1, how="all"))
+
+    caption = "Mean MOS, with settings tuned on each level."
+    if "closed-loop" in ranked:
+        caption += " Closed loop may cover fewer seeds: the replay error compares like with like."
+    page.table(f"mos-{horizon}", ranked, caption)
+    page.figure(
+        f"ladder-{horizon}",
+        ladder_figure(scores, highlight, horizon),
+        "Lines that cross are policies that change places.",
+    )
+    curves = tables["regret_curves"]
+    if (curves["horizon"] == horizon).any():
+        page.figure(
+            f"regret-{horizon}",
+            regret_figure(curves, highlight, horizon),
+            "Cumulative expected regret, with 95% bands over seeds.",
+        )
+    with page.folded("With the settings carried over from the paper level"):
+        carried = in_order(by_level(scores, horizon=horizon, settings="carried"))
+        page.table(f"mos-carried-{horizon}", carried, "Mean MOS.")
+    for metric, caption in _METRIC_CAPTIONS.items():
+        if scores[metric].notna().any():
+            with page.folded(caption):
+                table = in_order(by_level(scores, metric, horizon))
+                page.table(f"{metric.replace('_', '-')}-{horizon}", table, "Mean over seeds.")
+    if len(leads := rankings.lead_over(scores, _BASELINE)):
+        with page.folded(f"Each policy against {_BASELINE}"):
+            caption = "Not declared beforehand, so Holm's correction runs over all policies."
+            page.table(f"against-baseline-{horizon}", leads, caption)
+    if len(ratios := rankings.regret_ratio(scores, tables["tuning"], _CHALLENGER, PAPER_POLICIES)):
+        with page.folded(f"Regret of {_CHALLENGER} relative to the best of the paper's policies"):
+            caption = "The rival is picked on the tuning seeds. Intervals are 95%."
+            page.table(f"regret-ratio-{horizon}", ratios, caption)
+
+
+def _add_failures(page: Page, failures: pd.DataFrame) -> None:
+    page.heading("Failed runs")
+    if failures.empty:
+        page.paragraph("None.")
+    causes = failures["message"].map(lambda message: message.partition("\n")[0])
+    page.table("failures", failures.assign(message=causes), "No score rests on any of these.")
+    for row in failures[failures["message"] != causes].drop_duplicates("message").itertuples():
+        with page.folded(f"All of the message from {row.level} {row.policy}, seed {row.seed}"):
+            page.code(row.message)

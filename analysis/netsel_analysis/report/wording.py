@@ -1,0 +1,149 @@
+"""The verdict in sentences, for the page and the terminal alike."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from netsel_analysis.intervals import MARGIN_MOS
+from netsel_analysis.study import rankings
+from netsel_analysis.study.contrasts import contrast_levels, verdict
+from netsel_analysis.study.scores import LEVELS, ScoreLookup
+
+Tables = Mapping[str, pd.DataFrame]
+_ANSWERS = {"better": "holds", "worse": "fails", "equivalent": "fails"}
+_FINDINGS = {
+    "better": "ahead",
+    "worse": "behind",
+    "equivalent": f"within ±{MARGIN_MOS}",
+    "inconclusive": "undecided",
+}
+_OUTCOMES = {
+    "swaps": "The two policies swap",
+    "survives": "The synthetic result survives",
+    "changes": "The synthetic result changes",
+    "inconclusive": "Whether the synthetic result survives is inconclusive",
+}
+_MOST_SEEDS_NAMED = 1000
+_MOST_SWAPS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`answer` is "holds", "fails" or "inconclusive", at the scenario's horizon."""
+
+    title: str
+    answer: str
+    details: list[str]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _interval(mean: float, low: float, high: float) -> str:
+    bounds = "(no interval)" if math.isnan(low) else f"[{low:+.3f}, {high:+.3f}]"
+    return f"{mean:+.3f} {bounds}"
+
+
+def _lead(row: Any) -> str:
+    found = f"{_FINDINGS[row.finding]}, {_interval(row.difference, row.low, row.high)}"
+    return f"{row.level}: {found} on {counted(row.seeds, 'seed')}"
+
+
+def _cause(step: object) -> str:
+    if isinstance(step, str):
+        return f"mostly at the step to {step}, which adds {LEVELS[step]}"
+    return "with no single step standing out"
+
+
+def _sentences(row: Any, also: list[str]) -> str:
+    paper = _interval(row.paper_difference, row.paper_low, row.paper_high)
+    leads = [_lead(row), *also, f"paper: {_FINDINGS[row.paper_finding]}, {paper}"]
+    text = f"{'; '.join(leads)}. {_OUTCOMES[row.outcome]}"
+    if row.shifted:
+        change = _interval(row.change, row.change_low, row.change_high)
+        text += f": the lead moves by {change}, {_cause(row.step)}"
+    if row.more_seeds > _MOST_SEEDS_NAMED:
+        return f"{text}. Over {_MOST_SEEDS_NAMED:,} more seeds needed."
+    if row.more_seeds:
+        return f"{text}. About {counted(row.more_seeds, 'more seed')} needed."
+    return f"{text}."
+
+
+def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
+    """One per declared contrast."""
+    judged, levels = (f(tables["scores"], tables["contrasts"]) for f in (verdict, contrast_levels))
+    found = []
+    for claim, first, second in tables["contrasts"].itertuples(index=False):
+        answer, details = "inconclusive", []
+        for row in judged[judged["claim"] == claim].itertuples():
+            if row.horizon == "scenario":
+                answer = _ANSWERS.get(row.finding, answer)
+                below = levels[(levels["claim"] == claim) & (levels["level"] == "replayed")]
+                also = [_lead(each) for each in below.itertuples() if each.level != row.level]
+                details.append(f"On {_sentences(row, also)}")
+            else:
+                start = f"Over {manifest['paper_horizon']:,} flows it"
+                end = _ANSWERS.get(row.finding, "is inconclusive")
+                details.append(f"{start} {end}. On {_sentences(row, [])}")
+        title = claim if claim == f"{first} beats {second}" else f"{claim} ({first} vs {second})"
+        found.append(Claim(title, answer, details or ["Its runs failed."]))
+    return found
+
+
+def cautions(manifest: Mapping[str, Any], tables: Tables) -> list[str]:
+    """What the reader must know before the verdict."""
+    lines = []
+    if failures := len(tables["failures"]):
+        lines.append(
+            f"{counted(failures, 'run')} failed and gave no score; comparisons use the seeds that "
+            "both policies finished. The same command tries them again."
+        )
+    if obstacle := manifest["replay_obstacle"]:
+        lines.append(
+            f"Replay is not valid here ({obstacle}), so the study uses closed-loop runs. The "
+            "fitted and resampled levels come from runs of the random policy."
+        )
+    return lines
+
+
+def overview(tables: Tables) -> list[str]:
+    """Rank correlation, swaps, deployment loss and replay error, at the scenario's horizon."""
+    scores = tables["scores"][tables["scores"]["horizon"] == "scenario"]
+    if scores.empty:
+        return []
+    top = rankings.broadest_level(ScoreLookup(scores), "scenario")
+    lines = []
+    for row in rankings.rank_correlation(scores).itertuples():
+        if (row.level, row.other_level) == ("paper", top) and not math.isnan(row.tau):
+            lines.append(
+                f"The ranking of {row.policies} policies on paper and on {top} correlates with "
+                f"Kendall's tau {row.tau:+.2f}."
+            )
+    swaps = rankings.swaps(scores)
+    pairs = [f"{row.first} and {row.second}" for row in swaps.itertuples()]
+    if len(pairs) > _MOST_SWAPS_NAMED:
+        pairs[_MOST_SWAPS_NAMED:] = [f"{len(pairs) - _MOST_SWAPS_NAMED} more"]
+    lines.append(
+        f"Pairs that surely swap between paper and {top}: {'; '.join(pairs) or 'none found'}."
+    )
+    for row in rankings.deployment_loss(scores, tables["tuning"])[-1:].itertuples():
+        lines.append(
+            f"Deploying the synthetic winner, {row.paper_winner}, loses "
+            f"{_interval(row.difference, row.low, row.high)} MOS on {row.level} against that "
+            f"level's winner, {row.winner}{', ' + _cause(row.step) if row.low > 0 else ''}."
+        )
+    errors = rankings.replay_error(scores)
+    if len(errors):
+        worst = errors.loc[errors["difference"].abs().idxmax()]
+        counts = errors["agreement"].value_counts()
+        lines.append(
+            f"Replay agrees with closed loop within ±{MARGIN_MOS} MOS for "
+            f"{counts.get('agrees', 0)} of {len(errors)} policies and surely differs for "
+            f"{counts.get('differs', 0)}. Its largest error is "
+            f"{_interval(worst['difference'], worst['low'], worst['high'])}, for {worst['policy']}."
+        )
+    return lines

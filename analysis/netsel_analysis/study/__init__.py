@@ -1,0 +1,1 @@
+"""The realism study: its levels, scores and verdict."""

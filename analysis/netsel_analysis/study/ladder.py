@@ -1,0 +1,198 @@
+"""Tune and judge policies on each level of the realism ladder."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from netsel_agent.problem import Problem
+from netsel_agent.registry import PolicySpec, build_policy, tuning_grid
+from netsel_analysis.intervals import estimate
+from netsel_analysis.study.metrics import Yardstick, chosen, user_metrics
+from netsel_analysis.study.schedule import codes
+from netsel_analysis.study.scores import INDEPENDENT_LEVELS, METRICS
+from netsel_analysis.study.worlds import World, Worlds, means_of
+
+_FAILURE_COLUMNS = ["horizon", "level", "policy", "seed", "message", "command"]
+_SCORE_COLUMNS = ["horizon", "level", "settings", "policy", "seed", "pooled", *METRICS]
+_TUNING_COLUMNS = ["horizon", "level", "policy", "candidate", "mean_mos", "chosen"]
+_CURVE_COLUMNS = ["horizon", "level", "policy", "flows", "regret", "low", "high"]
+_CURVE_POINTS = 40
+_LEAST_THREADED_FLOWS = 10_000
+
+
+class Ladder:
+    """Collects a study's scores. Policies are known by their labels.
+
+    A policy that raises is listed in the failures, and has no score for that level and seed.
+    """
+
+    def __init__(
+        self,
+        worlds: Worlds,
+        policies: Sequence[PolicySpec],
+        seeds: Sequence[int],
+        tuning_seeds: Sequence[int],
+        jobs: int = 1,
+    ) -> None:
+        self._jobs = jobs
+        self._worlds, self._seeds, self._tuning_seeds = worlds, seeds, tuning_seeds
+        self._policies = {spec.label: spec for spec in policies}
+        self.levels = INDEPENDENT_LEVELS + ("replayed",) * worlds.replayable
+        self.tuned: dict[tuple[str, str], dict[str, PolicySpec]] = defaultdict(dict)
+        self._replay_yardsticks: dict[int, Yardstick] = {}
+        self._scores: list[dict[str, Any]] = []
+        self._tuning: list[list[Any]] = []
+        self._failures: list[list[Any]] = []
+        self._curves: dict[tuple[str, str, str, int], list[np.ndarray]] = defaultdict(list)
+
+    def run_scenario_horizon(self, level: str) -> None:
+        """Run one of `levels`, "paper" first, on each seed's own recording."""
+        problem = self._worlds.problem
+        worlds = {seed: self._worlds.build(level, [seed]) for seed in self._worlds.recordings}
+        self._tune("scenario", level, problem, [worlds[seed] for seed in self._tuning_seeds])
+        totals = {seed: self._worlds.totals(world) for seed, world in worlds.items()}
+        all_totals = np.sum(list(totals.values()), axis=0)
+        for seed in self._seeds:
+            if level == "paper":
+                means = self._worlds.paper_means(seed)
+            else:
+                means = means_of(all_totals - totals[seed])
+            yardstick = Yardstick(worlds[seed].schedule, means)
+            self._judge("scenario", level, problem, worlds[seed], yardstick)
+            if level == "replayed":
+                self._replay_yardsticks[seed] = yardstick
+
+    def run_paper_horizon(
+        self, level: str, flows: int, world_done: Callable[[], None] = lambda: None
+    ) -> None:
+        """Run one of `INDEPENDENT_LEVELS`, "paper" first, stretched to `flows`."""
+        problem = self._worlds.problem
+        stretch = flows / len(self._worlds.recordings[self._seeds[0]].schedule)
+        problem = msgspec.structs.replace(problem, horizon=math.ceil(problem.horizon * stretch))
+        # One long run on all the tuning recordings holds more flows than the short runs together.
+        self._tune("paper", level, problem, [self._worlds.build(level, self._tuning_seeds, flows)])
+        world_done()
+        for pool in self._worlds.pools(self._seeds):
+            world = self._worlds.build(level, pool, flows)
+            if level == "paper":
+                means = self._worlds.paper_means(world.seed)
+            else:
+                means = means_of(self._worlds.totals(world))
+            self._judge("paper", level, problem, world, Yardstick(world.schedule, means))
+            world_done()
+
+    def add_closed_loop(self, policy: str, settings: str, seed: int, flows: pd.DataFrame) -> None:
+        """Score a whole closed-loop run. It has an expected regret only where replay is valid."""
+        flows = flows.sort_values("flow")
+        choices = codes(flows["network"], self._worlds.problem.network_names)
+        metrics = user_metrics(flows["user"].to_numpy(int), choices, flows["mos"].to_numpy(float))
+        key = ("scenario", "closed-loop", settings, policy, seed, 1)
+        self._add_score(key, metrics, choices, self._replay_yardsticks.get(seed))
+
+    def add_closed_loop_tuning(self, policy: str, spec: PolicySpec, mean_mos: float) -> None:
+        self._tuning.append(["scenario", "closed-loop", policy, spec.label, mean_mos, True])
+
+    def add_failure(
+        self, horizon: str, level: str, policy: str, seed: int, message: str, command: str = ""
+    ) -> None:
+        self._failures.append([horizon, level, policy, seed, message, command])
+
+    def _tune(self, horizon: str, level: str, problem: Problem, worlds: list[World]) -> None:
+        grids = {policy: tuning_grid(spec, problem) for policy, spec in self._policies.items()}
+        means: dict[str, list[float]] = defaultdict(list)
+        for world in worlds:
+            played = self._play(horizon, level, problem, world, chain(*grids.values()))
+            for label, choices in played.items():
+                means[label].append(chosen(world.table.mos, choices).mean())
+        mean_mos = {label: np.mean(mos) for label, mos in means.items() if len(mos) == len(worlds)}
+        for policy, grid in grids.items():
+            if tried := [spec for spec in grid if spec.label in mean_mos]:
+                best = max(tried, key=lambda spec: mean_mos[spec.label])
+                self.tuned[horizon, level][policy] = best
+                self._tuning += [
+                    [horizon, level, policy, spec.label, mean_mos[spec.label], spec is best]
+                    for spec in tried
+                ]
+
+    def _judge(
+        self, horizon: str, level: str, problem: Problem, world: World, yardstick: Yardstick
+    ) -> None:
+        specs = {
+            (settings, policy): spec
+            for settings, tuned_on in (("retuned", level), ("carried", "paper"))
+            for policy, spec in self.tuned[horizon, tuned_on].items()
+        }
+        played = self._play(horizon, level, problem, world, specs.values())
+        for (settings, policy), spec in specs.items():
+            if (choices := played.get(spec.label)) is not None:
+                mos = chosen(world.table.mos, choices)
+                metrics = user_metrics(world.schedule.user, choices, mos)
+                key = (horizon, level, settings, policy, world.seed, world.pooled)
+                self._add_score(key, metrics, choices, yardstick)
+
+    def _play(
+        self, horizon: str, level: str, problem: Problem, world: World, specs: Iterable[PolicySpec]
+    ) -> dict[str, np.ndarray]:
+        """The choices of each distinct spec that did not fail, by label."""
+        distinct = {spec.label: spec for spec in specs}
+        builders = {label: partial(build_policy, spec, problem) for label, spec in distinct.items()}
+        played = {}
+        with ThreadPoolExecutor(self._jobs) as threads:
+            # Kernels release the GIL. A user's code need not be thread-safe, so it runs here.
+            started = {
+                label: threads.submit(world.play, builders[label])
+                for label, spec in distinct.items()
+                if spec.source is None and len(world.table) >= _LEAST_THREADED_FLOWS
+            }
+            try:
+                for label, build in builders.items():
+                    try:
+                        future = started.get(label)
+                        played[label] = future.result() if future else world.play(build)
+                    except Exception as error:  # a user's policy can raise anything
+                        message = f"{type(error).__name__}: {error}"
+                        self.add_failure(horizon, level, label, world.seed, message)
+            finally:
+                threads.shutdown(cancel_futures=True)
+        return played
+
+    def _add_score(
+        self,
+        key: tuple[str, str, str, str, int, int],
+        metrics: dict[str, float],
+        choices: np.ndarray,
+        yardstick: Yardstick | None,
+    ) -> None:
+        horizon, level, settings, policy, _, pooled = key
+        if yardstick:
+            regret = yardstick.regret(choices)
+            metrics = metrics | yardstick.metrics(regret)
+            if settings == "retuned" and not math.isnan(metrics["expected_regret"]):
+                flows = np.linspace(0, len(regret), _CURVE_POINTS + 1)[1:].round().clip(1)
+                total = np.nancumsum(regret)[flows.astype(int) - 1]
+                self._curves[horizon, level, policy, pooled].append(np.stack([flows, total]))
+        self._scores.append(dict(zip(_SCORE_COLUMNS, key, strict=False)) | metrics)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The study's `scores`, `tuning`, `regret_curves` and `failures`."""
+        curves = []
+        for (horizon, level, policy, pooled), runs in self._curves.items():
+            for flows, totals in np.transpose(runs, (2, 1, 0)):
+                total = estimate(totals, pooled)
+                point = [round(flows.mean()), total.mean, *total.interval()]
+                curves.append([horizon, level, policy, *point])
+        compact = dict.fromkeys(_CURVE_COLUMNS[4:], "float32")
+        return {
+            "scores": pd.DataFrame(self._scores, columns=_SCORE_COLUMNS),
+            "tuning": pd.DataFrame(self._tuning, columns=_TUNING_COLUMNS).astype({"chosen": bool}),
+            "regret_curves": pd.DataFrame(curves, columns=_CURVE_COLUMNS).astype(compact),
+            "failures": pd.DataFrame(self._failures, columns=_FAILURE_COLUMNS),
+        }

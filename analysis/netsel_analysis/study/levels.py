@@ -1,0 +1,125 @@
+"""Draw what each flow would get on each network, on each level of the ladder below closed loop."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from netsel_agent.problem import WORST_MOS, Problem
+from netsel_agent.runner import OutcomeTable
+from netsel_analysis.families import KPIS, PAPER_MODEL, KpiModel, fit_model
+from netsel_analysis.study.schedule import OUTCOMES, Recording, Schedule
+
+# (condition, traffic type, network, number of flows, generator) -> [flow, OUTCOMES]
+Source = Callable[[int, int, int, int, np.random.Generator], np.ndarray]
+_UNAVAILABLE = (0.0, np.nan, 1.0, np.nan, np.nan)
+
+
+class Observations:
+    """The outcomes in some recordings, by condition, traffic type and network."""
+
+    def __init__(self, recordings: Sequence[Recording]) -> None:
+        keys, outcomes = [], []
+        for recording in recordings:
+            flow, network = np.nonzero(recording.observed)
+            schedule = recording.schedule
+            keys.append(np.stack([schedule.condition[flow], schedule.traffic_type[flow], network]))
+            outcomes.append(recording.outcomes[flow, network])
+        self.condition, self.traffic_type, self.network = np.concatenate(keys, axis=1)
+        self.outcomes = np.concatenate(outcomes)
+
+    def rows(self, condition: int, traffic_type: int | None, network: int) -> np.ndarray:
+        """A cell's rows. An empty cell borrows from other conditions, then types, then networks."""
+        selected = np.ones(len(self.outcomes), dtype=bool)
+        for column, value in (
+            (self.network, network),
+            (self.traffic_type, traffic_type),
+            (self.condition, condition),
+        ):
+            if value is not None and (narrower := selected & (column == value)).any():
+                selected = narrower
+        return np.flatnonzero(selected)
+
+    def typical_cell_size(self) -> float:
+        """How many outcomes share a cell with the median outcome."""
+        keys = np.stack([self.condition, self.traffic_type, self.network])
+        _, cell, sizes = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
+        return float(np.median(sizes[cell]))
+
+
+def _draw(model: KpiModel, flows: int, rng: np.random.Generator) -> np.ndarray:
+    outcomes = np.full((flows, len(OUTCOMES)), np.nan)
+    outcomes[:, : len(KPIS)] = np.transpose(model.draw(rng, flows))
+    return outcomes
+
+
+def paper_source(models: Sequence[Sequence[KpiModel]]) -> Source:
+    """Draw from `models[condition][network]`."""
+    return lambda condition, _, network, flows, rng: _draw(models[condition][network], flows, rng)
+
+
+def recorded_source(level: str, seen: Observations, problem: Problem) -> Source:
+    """The source of the level "fitted", "fitted-per-type" or "resampled"."""
+    thin = np.array([problem.mos_table.is_thin(name) for name in problem.traffic_types])
+    pooled_models: dict[tuple[int, int], KpiModel] = {}
+
+    def fitted(
+        condition: int, _: int, network: int, flows: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        if (condition, network) not in pooled_models:
+            rows = seen.rows(condition, None, network)
+            throughput, delay, loss = seen.outcomes[rows, : len(KPIS)].T
+            throughput = np.where(thin[seen.traffic_type[rows]], np.nan, throughput)
+            pooled_models[condition, network] = fit_model(throughput, delay, loss, PAPER_MODEL)
+        return _draw(pooled_models[condition, network], flows, rng)
+
+    def fitted_per_type(
+        condition: int, traffic_type: int, network: int, flows: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        pool = seen.outcomes[seen.rows(condition, traffic_type, network), : len(KPIS)]
+        return _draw(fit_model(*pool.T, fallback=PAPER_MODEL), flows, rng)
+
+    def resampled(
+        condition: int, traffic_type: int, network: int, flows: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        # Without replacement where the cell allows it: a repeated outcome could be learned.
+        rows = seen.rows(condition, traffic_type, network)
+        return seen.outcomes[rng.choice(rows, flows, replace=flows > len(rows))]
+
+    return {"fitted": fitted, "fitted-per-type": fitted_per_type, "resampled": resampled}[level]
+
+
+def draw_outcomes(schedule: Schedule, source: Source, rng: np.random.Generator) -> np.ndarray:
+    """Fill [flow, network, OUTCOMES] cell by cell."""
+    outcomes = np.empty((*schedule.available.shape, len(OUTCOMES)))
+    outcomes[~schedule.available] = _UNAVAILABLE
+    contexts = pd.DataFrame({"condition": schedule.condition, "type": schedule.traffic_type})
+    for (condition, traffic_type), rows in contexts.groupby(list(contexts)).indices.items():
+        for network, available in enumerate(schedule.available[rows].T):
+            if len(reached := rows[available]):
+                outcomes[reached, network] = source(
+                    int(condition), int(traffic_type), network, len(reached), rng
+                )
+    return outcomes
+
+
+def outcome_table(schedule: Schedule, outcomes: np.ndarray, problem: Problem) -> OutcomeTable:
+    """Score the outcomes, ready for `play`."""
+    columns = dict(zip(OUTCOMES, np.moveaxis(outcomes, -1, 0), strict=True))
+    mos = np.full(schedule.available.shape, WORST_MOS)
+    for index, traffic_type in enumerate(problem.traffic_types):
+        rows = np.flatnonzero(schedule.traffic_type == index)
+        for position, network in enumerate(problem.networks):
+            reached = rows[schedule.available[rows, position]]
+            throughput, delay, loss = outcomes[reached, position, : len(KPIS)].T
+            mos[reached, position] = problem.mos_table.score(
+                traffic_type, throughput, delay, loss, network.technology
+            )
+    return OutcomeTable(
+        traffic_type=schedule.traffic_type,
+        available=schedule.available,
+        signal_db=schedule.signal_db,
+        time_s=schedule.time_s,
+        mos=mos,
+        **columns,
+    )

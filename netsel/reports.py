@@ -1,0 +1,36 @@
+"""Draw a result folder's report from its stored tables."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from netsel.folders import locked, writing_to
+from netsel.results import load
+from netsel_analysis.report.run_page import run_page
+from netsel_analysis.report.study_page import study_page
+from netsel_analysis.traces import read_trace
+from netsel_bridge.errors import InputError
+from netsel_bridge.traffic_types import THIN_TYPES
+
+
+def read_traces(paths: Sequence[str | Path]) -> pd.DataFrame | None:
+    return pd.concat(map(read_trace, paths), ignore_index=True) if paths else None
+
+
+def write_report(folder: str | Path, traces: Sequence[str | Path] = ()) -> Path:
+    """Write `report.html` and `report_files/` for a study, run or recording. Return the page.
+
+    Nothing is simulated. The measured `traces` are drawn beside the simulated KPIs.
+    """
+    result = load(folder)
+    measured = read_traces(traces)
+    kind = result.manifest["kind"]
+    if kind == "study":
+        page = study_page(result.manifest, result.tables, measured)
+    elif kind in ("run", "recording"):
+        page = run_page(result.manifest, result.tables, THIN_TYPES, measured)
+    else:
+        raise InputError(f"{folder} holds a {kind!r} result; give a study, run or recording")
+    with locked(folder), writing_to(Path(folder)):
+        return page.write(Path(folder))
