@@ -6,6 +6,8 @@
 #include "ns3/ipv4-l3-protocol.h"
 #include "ns3/node.h"
 #include "ns3/simulator.h"
+#include "ns3/sta-wifi-mac.h"
+#include "ns3/wifi-net-device.h"
 
 using namespace ns3;
 
@@ -45,6 +47,14 @@ RunUntil(int64_t timeUs)
     Simulator::Stop(end - Simulator::Now());
     Simulator::Run();
     return Simulator::Now() == end;
+}
+
+bool
+IsLinkUp(Ptr<NetDevice> device)
+{
+    auto wifi = DynamicCast<WifiNetDevice>(device);
+    auto station = wifi ? DynamicCast<StaWifiMac>(wifi->GetMac()) : nullptr;
+    return GetInterface(device)->IsUp() && (!station || station->IsAssociated());
 }
 
 void

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attachment.h"
 
+#include "../helper/simulation-helper.h"
 #include "flow.h"
 
 #include "ns3/ipv4-l3-protocol.h"
@@ -9,11 +10,9 @@
 #include "ns3/ipv4-static-routing.h"
 #include "ns3/pcap-file-wrapper.h"
 #include "ns3/simulator.h"
-#include "ns3/sta-wifi-mac.h"
 #include "ns3/tcp-l4-protocol.h"
 #include "ns3/trace-helper.h"
 #include "ns3/udp-l4-protocol.h"
-#include "ns3/wifi-net-device.h"
 
 using namespace ns3;
 
@@ -108,11 +107,7 @@ Attachment::HasRoute(const Path& path) const
 bool
 Attachment::IsConnected(uint32_t network) const
 {
-    const Path& path = m_paths.at(network);
-    auto wifi = DynamicCast<WifiNetDevice>(path.device);
-    auto station = wifi ? DynamicCast<StaWifiMac>(wifi->GetMac()) : nullptr;
-    return m_terminal->GetObject<Ipv4>()->IsUp(path.interface) &&
-           (!station || station->IsAssociated());
+    return IsLinkUp(m_paths.at(network).device);
 }
 
 void

@@ -1,0 +1,22 @@
+"""How a terminal reaches its server over one network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Access:
+    """Addresses are dotted text or `ns.Ipv4Address`.
+
+    `gateway` is needed only on a shared link, such as Wi-Fi, over which the terminal has no
+    route to the server. `signal_db` and `available` are called before each flow.
+    """
+
+    name: str
+    address: Any
+    technology: str = "other"
+    gateway: Any = None
+    server_address: Any = None
+    signal_db: Callable[[], float] | None = None
+    available: Callable[[], bool] | None = None

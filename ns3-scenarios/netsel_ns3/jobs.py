@@ -1,0 +1,36 @@
+"""What a run asks of one simulator process, and where that process leaves its files."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from netsel_ns3.scenario import Scenario
+
+
+class DomainJob(msgspec.Struct, frozen=True):
+    scenario: Scenario
+    built: tuple[int, ...]  # The networks to simulate.
+    offered: tuple[int, ...]  # Those of them that may carry the users' flows.
+    seed: int
+    endpoint: str
+    folder: str  # Its own, for the log and the traces.
+    oracle_share: float = 0.0
+    traces: tuple[str, ...] = ()
+
+    def oracle_flows(self) -> np.ndarray:
+        """For each flow, whether it is tried on the networks not chosen."""
+        flows = self.scenario.flows * len(self.scenario.users)
+        return np.random.default_rng([self.seed, *b"oracle"]).random(flows) < self.oracle_share
+
+
+def log_path(folder: Path) -> Path:
+    return folder / "ns-3.log"
+
+
+def packets_path(folder: Path, user: int) -> Path:
+    return folder / f"packets-{user}.csv"
+
+
+def pcap_path(folder: Path, user: int, network: int) -> Path:
+    return folder / f"user{user}-network{network}.pcap"

@@ -1,0 +1,180 @@
+"""The records that describe a network. docs/scenarios.md explains each field."""
+
+import itertools
+import math
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from netsel_bridge.errors import InputError
+from netsel_ns3 import spectrum
+from netsel_ns3.record import Decibels, Fraction, Metres, Point, Rate, Record, Seconds
+
+MAX_TERMINALS = 200  # Per cell, users included. Past 320 LTE runs out of sounding slots.
+
+Capacity = Annotated[float, Meta(ge=0.01, le=100_000)]
+Milliseconds = Annotated[float, Meta(ge=0, le=10_000)]
+
+
+class Backhaul(Record):
+    """The wired link between a network and the server."""
+
+    down_mbps: Capacity = 100
+    up_mbps: Capacity = 40
+    delay_ms: Milliseconds = 10
+    queue_ms: Milliseconds = 100
+    loss_rate: Fraction = 0
+
+
+class Propagation(Record):
+    """Free-space loss at 1 m, then log-distance loss, shadowing and flat fading."""
+
+    exponent: Annotated[float, Meta(ge=1, le=8)] = 3
+    extra_loss_db: Decibels = 0
+    shadowing_db: Annotated[float, Meta(ge=0, le=20)] = 0
+    shadowing_distance_m: Annotated[float, Meta(ge=1, le=10_000)] = 30
+    fading: Literal["none", "rician", "rayleigh"] = "rician"
+    rician_k_db: Decibels = 9
+    doppler_hz: Annotated[float, Meta(gt=0, le=1000)] = 5
+
+
+class Load(Record):
+    """The background load from one point of the run until the next `Load`."""
+
+    at_fraction: Fraction = 0
+    ramp_fraction: Fraction = 0
+    terminals: Annotated[int, Meta(ge=0)] = 0
+    down_mbps: Rate = 0
+    up_mbps: Rate = 0
+    transport: Literal["udp", "tcp"] = "udp"
+    backhaul_down_mbps: Rate = 0
+    backhaul_up_mbps: Rate = 0
+
+    def __post_init__(self) -> None:
+        if not self.terminals and (self.down_mbps or self.up_mbps):
+            raise InputError("down_mbps and up_mbps are per terminal, and terminals is 0")
+
+
+class Outage(Record):
+    """The cell is off the air."""
+
+    at_fraction: Fraction
+    duration_s: Seconds
+
+
+class Cell(Record, tag_field="kind"):
+    """What LTE and Wi-Fi networks have in common."""
+
+    name: Annotated[str, Meta(min_length=1, max_length=100)]
+    position_m: Point = (0, 0)
+    propagation: Propagation = Propagation()
+    backhaul: Backhaul = Backhaul()
+    load: tuple[Load, ...] = ()
+    burst_packets: Annotated[int, Meta(ge=1, le=1000)] = 8
+    outages: tuple[Outage, ...] = ()
+
+    def __post_init__(self) -> None:
+        for before, after in itertools.pairwise(self.load):
+            ramp_end = before.at_fraction + before.ramp_fraction
+            if after.at_fraction <= before.at_fraction or after.at_fraction < ramp_end - 1e-9:
+                raise InputError(
+                    f"load: at_fraction {after.at_fraction:g} must come after the change at "
+                    f"{before.at_fraction:g} and its ramp"
+                )
+
+    @property
+    def technology(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def background_terminals(self) -> int:
+        return max((load.terminals for load in self.load), default=0)
+
+
+class Lte(Cell, tag="lte", kw_only=True):
+    """One LTE cell behind an EPC."""
+
+    carrier_mhz: float = 2140
+    bandwidth_mhz: float = 10
+    height_m: Metres = 25
+    power_dbm: Decibels = 43
+    terminal_power_dbm: Annotated[float, Meta(ge=-40, le=33)] = 23
+    sensitivity_dbm: Decibels = -112
+    terminal_distance_m: tuple[Metres, Metres] = (100, 400)
+    scheduler: Literal["proportional-fair", "round-robin", "max-throughput"] = "proportional-fair"
+    rlc_mode: Literal["um", "am"] = "um"
+    rlc_buffer_kb: Annotated[float, Meta(ge=2, le=100_000)] = 150
+    cqi_period_ms: Annotated[int, Meta(ge=1, le=160)] = 10
+    core_delay_ms: Milliseconds = 25
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        spectrum.downlink_earfcn(self.carrier_mhz, self.bandwidth_mhz)
+
+    @property
+    def centre_mhz(self) -> float:
+        return self.carrier_mhz
+
+    @property
+    def width_mhz(self) -> float:
+        return self.bandwidth_mhz
+
+    @property
+    def max_loss_db(self) -> float:
+        """The loss at which RSRP, the power of one subcarrier, falls to the sensitivity."""
+        subcarriers = 12 * spectrum.RESOURCE_BLOCKS[self.bandwidth_mhz]
+        return self.power_dbm - 10 * math.log10(subcarriers) - self.sensitivity_dbm
+
+
+class Wifi(Cell, tag="wifi", kw_only=True):
+    """One 802.11ax access point."""
+
+    band_ghz: float = 5
+    channel: int = 36
+    width_mhz: Literal[20, 40, 80, 160] = 20
+    height_m: Metres = 3
+    power_dbm: Decibels = 20
+    terminal_power_dbm: Decibels = 17
+    sensitivity_dbm: Decibels = -82
+    terminal_distance_m: tuple[Metres, Metres] = (5, 25)
+    spatial_streams: Literal[1, 2, 3, 4] = 1
+    guard_ns: Literal[800, 1600, 3200] = 800
+    rate_control: Literal["ideal", "minstrel", "thompson", "constant"] = "ideal"
+    mcs: Annotated[int, Meta(ge=0, le=11)] | None = None
+    max_ampdu_bytes: Annotated[int, Meta(ge=0, le=6_500_631)] = 65_535
+    queue_packets: Annotated[int, Meta(ge=1, le=100_000)] = 500
+    queue_ms: Annotated[float, Meta(ge=1, le=100_000)] = 500
+    ofdma: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        spectrum.wifi_centre_mhz(self.band_ghz, self.channel, self.width_mhz)
+        if (self.rate_control == "constant") != (self.mcs is not None):
+            raise InputError("mcs and rate_control 'constant' go together")
+        if self.ofdma and not self.max_ampdu_bytes:
+            raise InputError("ofdma needs aggregation, and max_ampdu_bytes is 0")
+
+    @property
+    def centre_mhz(self) -> float:
+        return spectrum.wifi_centre_mhz(self.band_ghz, self.channel, self.width_mhz)
+
+    @property
+    def max_loss_db(self) -> float:
+        """The loss at which the power in 20 MHz falls to the sensitivity."""
+        return self.power_dbm - 10 * math.log10(self.width_mhz / 20) - self.sensitivity_dbm
+
+
+Network = Lte | Wifi
+
+
+def radio_domains(networks: tuple[Network, ...]) -> list[list[int]]:
+    """Group the indices of networks whose spectrum overlaps, directly or through another."""
+    domains: list[list[int]] = []
+    top_mhz = -math.inf
+    edges_mhz = [(n.centre_mhz - n.width_mhz / 2, n.centre_mhz + n.width_mhz / 2) for n in networks]
+    for index in sorted(range(len(networks)), key=edges_mhz.__getitem__):
+        if edges_mhz[index][0] >= top_mhz:
+            domains.append([])
+        domains[-1].append(index)
+        top_mhz = max(top_mhz, edges_mhz[index][1])
+    return sorted(sorted(domain) for domain in domains)

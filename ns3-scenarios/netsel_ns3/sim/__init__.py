@@ -1,0 +1,1 @@
+"""Runs inside a simulator process. Importing any module here loads ns-3."""

@@ -1,0 +1,35 @@
+"""Loads the plugin and the parts of ns-3 that it needs.
+
+`from ns import ns` parses every header of ns-3, and depends on the working directory.
+"""
+
+import cppyy
+import libcppyy
+
+from netsel_ns3.install import ns3_root, plugin_library
+
+_PLUGIN_HEADERS = (
+    "model/attachment.h",
+    "model/background-load.h",
+    "helper/medium-helper.h",
+    "helper/simulation-helper.h",
+)
+
+
+def load(library: str, *headers: str) -> None:
+    """Load one ns-3 module, and declare these of its headers to Python."""
+    cppyy.load_library(str(ns3_root() / "lib64" / f"libns3.44-{library}.so"))
+    for header in headers:
+        cppyy.include(f"ns3/{header}.h")
+
+
+libcppyy.AddSmartPtrType("Ptr")
+cppyy.add_include_path(str(ns3_root() / "include"))
+load("core")
+load("network")
+cppyy.load_library(str(plugin_library()))
+for _header in _PLUGIN_HEADERS:
+    cppyy.include(str(plugin_library().parent / "include" / _header))
+
+ns = cppyy.gbl.ns3
+plugin = cppyy.gbl.netsel

@@ -1,0 +1,75 @@
+"""One simulator process: builds its networks, and runs the flows as a client of the bridge."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from netsel_bridge.client import Client
+from netsel_bridge.errors import NetselError
+from netsel_bridge.messages import PROTOCOL_VERSION, Hello, Offer
+from netsel_ns3.access import Access
+from netsel_ns3.jobs import DomainJob, packets_path, pcap_path
+from netsel_ns3.sim.builder import Topology
+from netsel_ns3.sim.flow_loop import run_flows
+from netsel_ns3.sim.terminal import attach
+
+
+def attach_users(topology: Topology, networks: tuple[int, ...]) -> list[Any]:
+    sites = [topology.sites[index] for index in networks]
+    return [
+        attach(
+            node,
+            topology.server,
+            [
+                Access(
+                    site.network.name,
+                    site.radio_address(user),
+                    gateway=site.radio_address(None),
+                    server_address=site.server_address,
+                )
+                for site in sites
+            ],
+        )
+        for user, node in enumerate(topology.users)
+    ]
+
+
+def run_domain(job: DomainJob) -> None:
+    scenario = job.scenario
+    with Client(job.endpoint) as client:
+        topology = Topology(scenario, job.built, job.seed)
+        attachments = attach_users(topology, job.offered)
+        _start_traces(job, attachments)
+        topology.attach_terminals()
+
+        schedule = scenario.schedule(len(scenario.users), job.seed)
+        when = schedule.user, schedule.start_us / 1e6
+        covered = np.column_stack([topology.world.covered(x, *when) for x in job.offered])
+        signal_db = np.column_stack([topology.world.signal_db(x, *when) for x in job.offered])
+
+        networks = [scenario.networks[index] for index in job.offered]
+        offers = tuple(Offer(network.name, network.technology) for network in networks)
+        client.greet(
+            Hello(PROTOCOL_VERSION, offers, scenario.distinct_traffic_types, scenario.flows)
+        )
+        done = run_flows(
+            client,
+            attachments,
+            scenario,
+            schedule,
+            lambda flow: (covered[flow].tolist(), signal_db[flow].tolist()),
+            job.oracle_flows(),
+        )
+        if not all(attachment.CloseTraces() for attachment in attachments):
+            raise NetselError(f"cannot write the traces in {job.folder}; is the disk full?")
+        client.finish(done)
+
+
+def _start_traces(job: DomainJob, attachments: list[Any]) -> None:
+    for user, attachment in enumerate(attachments):
+        if "packets" in job.traces:
+            attachment.TracePackets(str(packets_path(Path(job.folder), user)))
+        if "pcap" in job.traces:
+            for own, network in enumerate(job.offered):
+                attachment.TracePcap(own, str(pcap_path(Path(job.folder), user, network)))

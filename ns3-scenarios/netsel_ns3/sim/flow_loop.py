@@ -1,0 +1,61 @@
+"""Steps the simulation from flow to flow, asking the agent where each one goes."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from netsel_bridge.client import Client
+from netsel_bridge.messages import Done, Report, Request
+from netsel_ns3.sim.oracle import Trial
+from netsel_ns3.sim.terminal import run_until, take_report
+from netsel_ns3.workload import Schedule, Workload, microseconds
+
+# For a flow: whether each network covers its user, and each one's signal.
+Sense = Callable[[int], tuple[Sequence[bool], Sequence[float | None]]]
+
+
+def run_flows(
+    client: Client,
+    attachments: Sequence[Any],
+    workload: Workload,
+    schedule: Schedule,
+    sense: Sense,
+    with_oracle: np.ndarray | None = None,
+) -> Done:
+    """Run every flow, and return the last message, which is still to be sent."""
+    times_us = microseconds(workload.flow_duration_s), microseconds(workload.drain_s)
+    # Flows are equally long, so they finish in the order in which they start.
+    running: deque[tuple[Any, int, int, int]] = deque()
+    trials: list[Trial] = []
+
+    def advance(time_us: int) -> tuple[Report, ...]:
+        run_until(time_us)
+        reports = [trial.wait() for trial in trials]
+        trials.clear()
+        while running and running[0][-1] <= time_us:
+            reports.append(take_report(*running.popleft()))
+        return tuple(reports)
+
+    entries = zip(
+        schedule.start_us.tolist(), schedule.user.tolist(), schedule.traffic_type, strict=True
+    )
+    for flow, (start_us, user, traffic_type) in enumerate(entries):
+        outcomes = advance(start_us)
+        attachment = attachments[user]
+        covered, signal_db = sense(flow)
+        available = tuple(x and attachment.IsConnected(i) for i, x in enumerate(covered))
+        chosen = client.ask(
+            Request(flow, user, start_us / 1e6, traffic_type, available, tuple(signal_db), outcomes)
+        )
+        if with_oracle is not None and with_oracle[flow]:
+            trials += [
+                Trial(attachment, flow, network, traffic_type, start_us, *times_us)
+                for network, usable in enumerate(available)
+                if usable and network != chosen
+            ]
+        if chosen is not None:
+            attachment.StartFlow(flow, chosen, traffic_type, *times_us)
+            running.append((attachment, flow, chosen, start_us + workload.lifetime_us))
+    return Done(advance(int(schedule.start_us[-1]) + workload.lifetime_us))

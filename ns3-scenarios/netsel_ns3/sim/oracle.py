@@ -1,0 +1,54 @@
+"""Exact counterfactuals: a forked copy of the simulation tries a network that was not chosen."""
+
+import os
+from typing import Any
+
+import msgspec
+
+from netsel_bridge.errors import NetselError
+from netsel_bridge.messages import Report
+from netsel_ns3.fork import describe_exit, fork, wait
+from netsel_ns3.sim.terminal import run_until, take_report
+
+_DRAIN_STEP_US = 25_000
+
+
+class Trial:
+    """Runs beside its parent, which collects the report once it has reached the flow's end."""
+
+    def __init__(
+        self,
+        attachment: Any,
+        flow: int,
+        network: int,
+        traffic_type: str,
+        start_us: int,
+        duration_us: int,
+        drain_us: int,
+    ) -> None:
+        self._flow = flow
+        self._pipe, child_end = os.pipe()
+
+        def try_network() -> None:
+            attachment.MuteTraces()
+            attachment.StartFlow(flow, network, traffic_type, duration_us, drain_us)
+            finish_us = start_us + duration_us + drain_us
+            # Once every packet has arrived, the rest of the drain gap changes nothing.
+            for time_us in (*range(start_us + duration_us, finish_us, _DRAIN_STEP_US), finish_us):
+                run_until(time_us)
+                if not attachment.IsInFlight(flow):
+                    break
+            report = take_report(attachment, flow, network, finish_us)
+            os.write(child_end, msgspec.msgpack.encode(report))
+
+        self._pid = fork(try_network)
+        os.close(child_end)
+
+    def wait(self) -> Report:
+        with open(self._pipe, "rb") as pipe:
+            data = pipe.read()
+        status = wait(self._pid)
+        if status:
+            raise NetselError(f"the oracle's copy for flow {self._flow} {describe_exit(status)}")
+        report = msgspec.msgpack.decode(data, type=Report)
+        return msgspec.structs.replace(report, counterfactual=True)

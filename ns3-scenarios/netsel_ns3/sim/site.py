@@ -1,0 +1,41 @@
+"""One network as built in ns-3: its nodes, devices, addresses and random streams."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from netsel_ns3.networks import Network
+
+_STREAMS_PER_ENTITY = 200
+_STREAMS_PER_NETWORK = 10_000_000
+_PURPOSES = ("radio", "fading", "load", "backhaul")
+
+
+@dataclass
+class Site:
+    index: int  # In the scenario.
+    network: Network
+    cell: Any
+    terminals: list[Any]  # The users, then the background terminals.
+    devices: list[Any] = field(default_factory=list)  # One for each terminal.
+    cell_device: Any = None
+    gateway: Any = None  # The node where the backhaul ends.
+    backhaul: Any = None  # Its two devices, the server's first.
+
+    # The EPC takes addresses under 7 and 10 to 14.
+    @property
+    def server_address(self) -> str:
+        return f"20.0.{self.index}.1"
+
+    @property
+    def gateway_address(self) -> str:
+        return f"20.0.{self.index}.2"
+
+    def radio_address(self, terminal: int | None) -> str:
+        """A terminal's address or, for None, that of its next hop."""
+        prefix = "7.1" if self.network.technology == "lte" else "21.0"
+        return f"{prefix}.{self.index}.{1 if terminal is None else terminal + 2}"
+
+    def stream(self, purpose: str, entity: int) -> int:
+        """A random stream that does not depend on which other networks are built."""
+        slot = entity * len(_PURPOSES) + _PURPOSES.index(purpose)
+        return (self.index + 1) * _STREAMS_PER_NETWORK + slot * _STREAMS_PER_ENTITY

@@ -1,0 +1,58 @@
+"""The plugin's one entry, for shipped scenarios and users' own scripts alike."""
+
+import ipaddress
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from netsel_bridge.errors import InputError, NetselError
+from netsel_bridge.messages import Report
+from netsel_ns3.access import Access
+from netsel_ns3.sim.bindings import plugin
+
+
+def attach(terminal: Any, server: Any, networks: Sequence[Access]) -> Any:
+    """Return the plugin's attachment, which must outlive the simulation."""
+    attachment = plugin.Attachment(terminal, server)
+    for access in networks:
+        addresses = (access.address, access.server_address, access.gateway)
+        problem = str(attachment.AddNetwork(*map(_dotted, addresses)))
+        if problem:
+            raise InputError(f"network {access.name!r}: {problem}")
+    return attachment
+
+
+def take_report(attachment: Any, flow: int, network: int, finish_us: int) -> Report:
+    result = attachment.TakeResult(flow)
+    if result.packetsMisrouted:
+        raise NetselError(
+            f"flow {flow}: {result.packetsMisrouted} packets crossed another of the terminal's "
+            "devices than the chosen one; route each of its addresses through its own network"
+        )
+    return Report(
+        flow,
+        network,
+        finish_us / 1e6,
+        result.offeredMbps,
+        result.throughputMbps,
+        None if math.isnan(result.delayS) else result.delayS,
+        None if math.isnan(result.jitterS) else result.jitterS,
+        result.lossRate,
+    )
+
+
+def run_until(time_us: int) -> None:
+    if not plugin.RunUntil(time_us):
+        raise NetselError(
+            f"the simulation cannot run to {time_us / 1e6:g} s: the script stops it sooner, "
+            "or has run past that time"
+        )
+
+
+def _dotted(address: Any) -> str:
+    if address is None:
+        return ""
+    try:
+        return str(ipaddress.IPv4Address(address if isinstance(address, str) else address.Get()))
+    except (ValueError, AttributeError):
+        raise InputError(f"{address!r} is not an IPv4 address") from None

@@ -1,0 +1,90 @@
+"""Builds 802.11ax cells that share one stretch of spectrum."""
+
+from typing import Any
+
+from netsel_ns3.networks import Wifi
+from netsel_ns3.scenario import Scenario
+from netsel_ns3.sim.bindings import load, ns, plugin
+from netsel_ns3.sim.defaults import set_from_fields, text_value
+from netsel_ns3.sim.nodes import assign_address
+from netsel_ns3.sim.site import Site
+
+load("spectrum", "multi-model-spectrum-channel")
+load("wifi", "spectrum-wifi-helper", "yans-wifi-helper")
+
+_RATE_MANAGERS = {
+    "ideal": "ns3::IdealWifiManager",
+    "minstrel": "ns3::MinstrelHtWifiManager",
+    "thompson": "ns3::ThompsonSamplingWifiManager",
+    "constant": "ns3::ConstantRateWifiManager",
+}
+_NEVER_MISSED_BEACONS = 10_000_000
+
+
+def build_wifi(scenario: Scenario, sites: list[Site], medium: Any) -> None:
+    cells = [site.network for site in sites if isinstance(site.network, Wifi)]
+    # The quicker Yans model knows neither resource units nor partly overlapping channels.
+    if any(cell.ofdma for cell in cells) or len({cell.channel for cell in cells}) > 1:
+        phy, channel = ns.SpectrumWifiPhyHelper(), ns.CreateObject[ns.MultiModelSpectrumChannel]()
+    else:
+        phy, channel = ns.YansWifiPhyHelper(), ns.CreateObject[ns.YansWifiChannel]()
+    medium.Install(channel)
+    phy.SetChannel(channel)
+    for site, cell in zip(sites, cells, strict=True):
+        _build_cell(scenario, site, cell, phy)
+
+
+def finish_attach(site: Site) -> bool:
+    """Return whether every terminal has associated."""
+    return all(plugin.IsLinkUp(device) for device in site.devices)
+
+
+def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
+    helper = ns.WifiHelper()
+    helper.SetStandard(ns.WIFI_STANDARD_80211ax)
+    helper.SetRemoteStationManager(_RATE_MANAGERS[cell.rate_control])
+    set_from_fields(scenario, _defaults(cell, ssid=f"network-{site.index}"))
+
+    def install(mac: Any, node: Any, power_dbm: float, terminal: int | None) -> Any:
+        set_from_fields(
+            scenario, {f"ns3::WifiPhy::TxPower{end}": power_dbm for end in ("Start", "End")}
+        )
+        devices = helper.Install(phy, mac, ns.NodeContainer(node))
+        helper.AssignStreams(devices, site.stream("radio", 0 if terminal is None else terminal + 1))
+        assign_address(devices.Get(0), site.radio_address(terminal))
+        return devices.Get(0)
+
+    mac = ns.WifiMacHelper()
+    mac.SetType("ns3::ApWifiMac")
+    if cell.ofdma:
+        mac.SetMultiUserScheduler("ns3::RrMultiUserScheduler")
+    site.cell_device, site.gateway = install(mac, site.cell, cell.power_dbm, None), site.cell
+    for index, terminal in enumerate(site.terminals):
+        mac = ns.WifiMacHelper()
+        if index < len(scenario.users):
+            mac.SetType("ns3::StaWifiMac")
+        else:
+            # A background terminal stays associated while it sleeps, as in power save.
+            mac.SetType("ns3::StaWifiMac", "MaxMissedBeacons", text_value(_NEVER_MISSED_BEACONS))
+        site.devices.append(install(mac, terminal, cell.terminal_power_dbm, index))
+        plugin.PinArp(site.devices[-1], site.cell_device)
+
+
+def _defaults(cell: Wifi, ssid: str) -> dict[str, object]:
+    band = f"BAND_{cell.band_ghz:g}GHZ".replace(".", "_")
+    defaults: dict[str, object] = {
+        "ns3::WifiMac::Ssid": ssid,
+        "ns3::WifiMac::BE_MaxAmpduSize": cell.max_ampdu_bytes,
+        "ns3::WifiMacQueue::MaxSize": f"{cell.queue_packets}p",
+        "ns3::WifiMacQueue::MaxDelay": f"{cell.queue_ms}ms",
+        "ns3::WifiPhy::ChannelSettings": f"{{{cell.channel}, {cell.width_mhz}, {band}, 0}}",
+        "ns3::WifiPhy::Antennas": cell.spatial_streams,
+        "ns3::WifiPhy::MaxSupportedTxSpatialStreams": cell.spatial_streams,
+        "ns3::WifiPhy::MaxSupportedRxSpatialStreams": cell.spatial_streams,
+        "ns3::HeConfiguration::GuardInterval": f"{cell.guard_ns}ns",
+    }
+    if cell.mcs is not None:
+        control = "ErpOfdmRate6Mbps" if cell.band_ghz == 2.4 else "OfdmRate6Mbps"
+        defaults["ns3::ConstantRateWifiManager::DataMode"] = f"HeMcs{cell.mcs}"
+        defaults["ns3::ConstantRateWifiManager::ControlMode"] = control
+    return defaults
