@@ -11,9 +11,10 @@ from netsel_bridge.errors import NetselError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback()(lambda: None)
 for module in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    command = getattr(importlib.import_module(f"netsel.cli.{module.stem}"), module.stem, None)
-    if command:
-        app.command()(command)
+    loaded = importlib.import_module(f"netsel.cli.{module.stem}")
+    for name in (module.stem, "record", "keys", "list_names"):
+        if command := getattr(loaded, name, None):
+            app.command(name.removesuffix("_names"))(command)
 
 
 def main() -> None:
@@ -21,3 +22,8 @@ def main() -> None:
         app()
     except (NetselError, OSError) as error:
         sys.exit(f"netsel: {error}")
+
+
+def run_script(path: str) -> None:
+    sys.argv[1:1] = ["run", path]
+    main()

@@ -24,6 +24,7 @@ Overrides = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Tasks at once. Default: every core.")]
 Seed = Annotated[int, typer.Option(min=0, help="Draws traffic, fading and contention.")]
+Keys = Annotated[Path | None, typer.Option(metavar="DIR", help="CURVE keys, from `netsel keys`.")]
 
 _LOG_LINES = 10
 
@@ -44,11 +45,12 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
             yield lambda done, total: bar.update(task, completed=done, total=total)
         return
 
-    started_s = time.monotonic()
+    started_s = 0.0
     lines = 0
 
     def log(done: int, total: int) -> None:
-        nonlocal lines
+        nonlocal lines, started_s
+        started_s = started_s or time.monotonic()
         if total and done * _LOG_LINES // total > lines:
             lines = done * _LOG_LINES // total
             left_s = (time.monotonic() - started_s) * (total - done) / done

@@ -1,0 +1,43 @@
+"""`netsel agent` and `netsel keys`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netsel.cli.options import Keys
+
+
+def agent(
+    policy: Annotated[str, typer.Option(help="NAME, or NAME,KEY=VALUE,... See `netsel list`.")],
+    listen: Annotated[
+        str, typer.Option(metavar="ENDPOINT", help="ipc://PATH or tcp://ADDRESS:PORT.")
+    ],
+    keys: Keys = None,
+) -> None:
+    """Decide the flows of one `netsel run --agent ENDPOINT`."""
+    from netsel.agents import LocalAgent, problem_in, steer
+    from netsel.session import Session
+    from netsel_agent.registry import parse_policy
+    from netsel_bridge.server import Server
+
+    spec = parse_policy(policy)
+    with Server(listen, keys) as server:
+        typer.echo(f"Listening at {listen}", err=True)
+        hello = server.accept()
+        chooser = LocalAgent(spec, hello)
+        server.welcome(chooser.label)
+        session = Session(server, problem_in(hello))
+        steer(session, chooser, hello.flows * hello.users)
+    typer.echo(f"Decided {len(session.chosen)} flows.")
+
+
+def keys(folder: Annotated[Path, typer.Argument(help="A new folder for the keys.")]) -> None:
+    """Make the CURVE keys that an endpoint beyond loopback needs."""
+    from netsel_bridge.sockets import make_keys
+
+    make_keys(folder)
+    typer.echo(
+        f"Wrote the keys to {folder}. The agent needs agent.key_secret and simulator.key; "
+        "the run needs simulator.key_secret and agent.key."
+    )

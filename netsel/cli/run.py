@@ -1,0 +1,102 @@
+"""`netsel run` and `netsel record`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from netsel.cli.options import (
+    Flows,
+    Keys,
+    Out,
+    Overrides,
+    Overwrite,
+    ScenarioArg,
+    Seed,
+    progress_bar,
+)
+from netsel_bridge.errors import InputError
+
+if TYPE_CHECKING:
+    from netsel.spec import RunSpec
+
+Traces = Annotated[
+    list[str] | None,
+    typer.Option("--trace", help="Also keep: packets, pcap, signal or policy. Repeatable."),
+]
+
+
+def run(
+    scenario: ScenarioArg,
+    out: Out,
+    policy: Annotated[
+        str | None, typer.Option(help="NAME, or NAME,KEY=VALUE,... See `netsel list`.")
+    ] = None,
+    seed: Seed = 1,
+    flows: Flows = None,
+    overrides: Overrides = None,
+    oracle: Annotated[
+        bool, typer.Option("--oracle", help="Also try each flow on the networks not chosen.")
+    ] = False,
+    oracle_share: Annotated[
+        float | None, typer.Option(help="Use the oracle on this share of the flows.")
+    ] = None,
+    no_split: Annotated[
+        bool, typer.Option("--no-split", help="Simulate all networks in one process.")
+    ] = False,
+    traces: Traces = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="ENDPOINT", help="Ask this agent instead of a policy.")
+    ] = None,
+    keys: Keys = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Let a policy steer a scenario's flows in ns-3."""
+    from netsel.scenarios import load_scenario
+    from netsel.spec import RunSpec
+    from netsel_agent.registry import PolicySpec, parse_policy
+
+    loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
+    if (policy is None) == (agent is None):
+        raise InputError("give either --policy NAME or --agent ENDPOINT")
+    chooser = PolicySpec("external") if policy is None else parse_policy(policy)
+    share = float(oracle) if oracle_share is None else oracle_share
+    spec = RunSpec(loaded, seed, chooser, share, not no_split, tuple(traces or ()))
+    _simulate(spec, out, overwrite, agent, keys)
+
+
+def record(
+    scenario: ScenarioArg,
+    out: Out,
+    seed: Seed = 1,
+    flows: Flows = None,
+    overrides: Overrides = None,
+    traces: Traces = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Send every flow over every network, for policies to replay."""
+    from netsel.scenarios import load_scenario
+    from netsel.spec import RunSpec
+    from netsel_ns3.scenario import replay_obstacle
+
+    loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
+    if obstacle := replay_obstacle(loaded):
+        typer.echo(f"Replaying this recording is not valid: {obstacle}.", err=True)
+    _simulate(RunSpec(loaded, seed, None, traces=tuple(traces or ())), out, overwrite)
+
+
+def _simulate(
+    spec: "RunSpec", out: Path, overwrite: bool, agent: str | None = None, keys: Path | None = None
+) -> None:
+    from netsel_ns3.launcher import borrow_host, return_host
+
+    # ns-3 loads on another core while this process imports pandas and the policy.
+    return_host(borrow_host())
+    from netsel.runs import execute
+    from netsel.summary import summary_text
+
+    if agent:
+        typer.echo(f"Connecting to the agent at {agent}", err=True)
+    with progress_bar("flows") as progress:
+        result = execute(spec, out, overwrite, progress, agent, keys)
+    typer.echo(f"{summary_text(result)}\nResults: {out}")

@@ -1,0 +1,120 @@
+"""The agent's view of one run over the bridge: flows to decide, and their scored outcomes."""
+
+import math
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from netsel_agent.mos import round_mos
+from netsel_agent.policy import checked_choice
+from netsel_agent.problem import Flow, Outcome, Problem
+from netsel_bridge.errors import BridgeError, unknown_name
+from netsel_bridge.messages import Report, Request
+from netsel_bridge.server import Server
+
+
+class Session:
+    """Keeps every request and report, from which the result tables are made."""
+
+    def __init__(self, server: Server, problem: Problem) -> None:
+        self.problem = problem
+        self.flows: list[Flow] = []  # Those answered so far.
+        self.chosen: dict[int, int] = {}
+        self.reports: dict[tuple[int, int], tuple[Report, float]] = {}  # With the unrounded MOS.
+        self.finished = False
+        self._server = server
+        self._asked: Flow | None = None
+        self._awaited: dict[tuple[int, int], Flow] = {}
+        self._fresh: list[tuple[Flow, Report]] = []
+
+    def next_flow(self) -> Flow | None:
+        """Wait for the next flow that has a network. None means that the run is over."""
+        while self._asked is None and not self.finished:
+            message = self._server.gather()
+            now_s = message.time_s if isinstance(message, Request) else math.inf
+            for report in sorted(message.outcomes, key=lambda x: (x.finish_s, x.flow)):
+                self._accept(report, now_s)
+            if isinstance(message, Request):
+                self._asked = self._flow_of(message)
+                if not any(message.available):
+                    self._send(())
+            elif self._awaited:
+                raise BridgeError(f"the run ended with no outcome for flow {min(self._awaited)[0]}")
+            else:
+                self.finished = True
+                self._server.goodbye()
+        return self._asked
+
+    def take_reports(self) -> list[tuple[Flow, Report]]:
+        """The flows that finished since the last call, by finish time and then id."""
+        fresh, self._fresh = self._fresh, []
+        return fresh
+
+    def answer(self, network: int) -> None:
+        """Send the flow from `next_flow` over one network."""
+        assert self._asked is not None, "answer() follows next_flow()"
+        self.chosen[self._asked.id] = network = checked_choice(self.problem, self._asked, network)
+        self._send((network,))
+
+    def answer_everywhere(self) -> None:
+        """Send it over every available network, for a recording."""
+        assert self._asked is not None and self._asked.available is not None
+        self._send([index for index, usable in enumerate(self._asked.available) if usable])
+
+    def _send(self, networks: Collection[int]) -> None:
+        flow, self._asked = self._asked, None
+        assert flow is not None
+        self.flows.append(flow)
+        for network in networks:
+            self._awaited[flow.id, network] = flow
+        self._server.answer(networks)
+
+    def _flow_of(self, request: Request) -> Flow:
+        if request.traffic_type not in self.problem.traffic_types:
+            raise unknown_name("traffic type", request.traffic_type, self.problem.traffic_types)
+        signal_db = tuple(math.nan if x is None else x for x in request.signal_db)
+        return Flow(
+            request.flow,
+            request.traffic_type,
+            request.user,
+            request.time_s,
+            request.available,
+            signal_db,
+        )
+
+    def _accept(self, report: Report, now_s: float) -> None:
+        key = report.flow, report.network
+        if key in self.reports:
+            raise BridgeError(f"duplicate outcome for flow {report.flow}")
+        if report.counterfactual and self.flows and self.flows[-1].id == report.flow:
+            flow = self.flows[-1]
+        elif key in self._awaited:
+            flow = self._awaited.pop(key)
+        else:
+            raise BridgeError(f"flow {report.flow} was not sent over network {report.network}")
+        if report.finish_s > now_s:
+            raise BridgeError(f"the outcome of flow {report.flow} lies in the future")
+        table = self.problem.mos_table
+        unrounded = table.unrounded(
+            flow.traffic_type,
+            report.throughput_mbps,
+            report.delay_s,
+            report.loss_rate,
+            self.problem.networks[report.network].technology,
+        )
+        report = replace(report, mos=float(round_mos(unrounded)) if table.rounded else unrounded)
+        self.reports[key] = report, unrounded
+        if not report.counterfactual:
+            self._fresh.append((flow, report))
+
+
+def outcome_of(report: Report) -> Outcome:
+    assert report.mos is not None
+    return Outcome(
+        report.throughput_mbps,
+        report.delay_s,
+        report.loss_rate,
+        report.mos,
+        report.jitter_s,
+        report.offered_mbps,
+    )
