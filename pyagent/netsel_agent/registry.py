@@ -55,6 +55,8 @@ def parse_policy(text: str, /, **params: Any) -> PolicySpec:
         spec = PolicySpec(name, given, read_source(user_file[1]))
         _user_class(spec)
         return spec
+    if name.endswith(".py"):
+        raise InputError(f"policy {name!r}: name the class too, as in {name}:MyPolicy")
     return PolicySpec(name, _checked_params(name, given))
 
 

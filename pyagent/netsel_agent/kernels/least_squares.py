@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsel_agent.kernels.jit import kernel
+from netsel_agent.kernels.jit import jitable, kernel
 
 
 @kernel
@@ -51,6 +51,15 @@ class ShermanMorrison(NamedTuple):
             matrix[i, size] += features[i] * reward
 
 
+@jitable
+def _leading_zeros(features: np.ndarray) -> np.uint64:
+    """Unsigned, as are the loops from it, to spare numba's check for negative indices."""
+    count = 0
+    while count < len(features) and features[count] == 0.0:
+        count += 1
+    return np.uint64(count)
+
+
 @kernel
 class Qrd(NamedTuple):
     """Eq. 18 and 19, by Givens rotations. `matrix[network]` is R, with v as one more column."""
@@ -67,9 +76,10 @@ class Qrd(NamedTuple):
         """With Rᵀy = φ, the estimate φᵀθ is yᵀv and φᵀ(RᵀR)⁻¹φ is yᵀy."""
         matrix, size = self.matrix[network], len(features)
         estimate = variance = 0.0
-        for i in range(size):
+        first = _leading_zeros(features)
+        for i in range(first, np.uint64(size)):
             total = features[i]
-            for j in range(i):
+            for j in range(first, i):
                 total -= matrix[j, i] * self.work[j]
             total *= 1.0 / matrix[i, i]  # the division need not wait for the sum
             self.work[i] = total
@@ -88,11 +98,11 @@ class Qrd(NamedTuple):
         for i in range(size):
             row[i] = features[i]
         row[size] = reward
-        for i in range(size):
+        for i in range(_leading_zeros(features), np.uint64(size)):
             length = sqrt(matrix[i, i] * matrix[i, i] + row[i] * row[i])
             cosine, sine = matrix[i, i] / length, row[i] / length
             matrix[i, i] = length
-            for j in range(i + 1, size + 1):
+            for j in range(i + np.uint64(1), np.uint64(size + 1)):
                 above = matrix[i, j]
                 matrix[i, j] = cosine * above + sine * row[j]
                 row[j] = cosine * row[j] - sine * above
