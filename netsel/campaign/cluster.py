@@ -19,7 +19,7 @@ def run_on_cluster(
     try:
         import distributed
     except ImportError:
-        raise NetselError("--scheduler needs Dask: pip install 'netsel[dask]'") from None
+        raise NetselError("--scheduler needs Dask: install netsel with its `dask` extra") from None
 
     requests = [pack(key, task) for key, task in tasks.items()]
     try:

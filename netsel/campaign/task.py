@@ -8,14 +8,11 @@ from typing import Protocol
 
 import msgspec
 import pandas as pd
+from msgspec.structs import replace
 
 from netsel.results import Result, to_json
+from netsel.spec import MODEL_VERSION, RunSpec
 from netsel_bridge.errors import NetselError
-
-try:
-    from netsel.runs import MODEL_VERSION
-except ModuleNotFoundError:
-    MODEL_VERSION = 0
 
 _KEY_HEX_DIGITS = 24
 
@@ -58,6 +55,8 @@ class Attempt(msgspec.Struct, frozen=True):
 
 def task_key(task: Task) -> str:
     """Hash the task's type, every field and the model version."""
+    if isinstance(task, RunSpec):  # however the scenario was spelled, it is the same run
+        task = replace(task, scenario=replace(task.scenario, origin=()))
     # MessagePack, because JSON writes NaN and both infinities alike.
     identity = msgspec.msgpack.encode(
         (type(task).__qualname__, MODEL_VERSION, task), order="deterministic"

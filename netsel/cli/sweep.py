@@ -1,0 +1,61 @@
+"""`netsel sweep`."""
+
+from typing import Annotated
+
+import typer
+
+from netsel.cli.options import Flows, Jobs, Out, Overrides, Overwrite, ScenarioArg, progress_bar
+from netsel_bridge.errors import NetselError
+
+_FAILURES_SHOWN = 10
+
+
+def sweep(
+    scenario: ScenarioArg,
+    policy: Annotated[list[str], typer.Option(help="NAME or NAME,KEY=VALUE,... Repeatable.")],
+    out: Out,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=V1,V2", help="A scenario field, or policy.PARAMETER. Repeatable."
+        ),
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Run seeds 1 to N of each setting.")] = 3,
+    flows: Flows = None,
+    overrides: Overrides = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run policies in closed loop over a grid of scenario fields and policy parameters."""
+    from netsel.campaign.grid import parse_vary
+    from netsel.campaign.sweep import sweep as run_sweep
+
+    with progress_bar("runs") as progress:
+        result = run_sweep(
+            scenario,
+            policy,
+            out,
+            vary=parse_vary(vary or ()),
+            seeds=seeds,
+            flows=flows,
+            overrides=overrides or (),
+            jobs=jobs,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    three_decimals = dict.fromkeys(("mos", "mos_low", "mos_high"), "{:.3f}".format)
+    typer.echo(result.summary.to_string(index=False, na_rep="-", formatters=three_decimals))
+    typer.echo(f"Mean MOS with its 95% interval over seeds. Every run: {out / 'runs.parquet'}")
+
+    failed = result.runs.dropna(subset="error")
+    for run in failed.head(_FAILURES_SHOWN).itertuples():
+        typer.echo(f"failed: {run.command}\n  {run.error.splitlines()[0]}", err=True)
+    if len(failed):
+        raise NetselError(
+            f"{len(failed)} of {len(result.runs)} runs failed; the column `error` gives each "
+            "cause, and the same command retries only those"
+        )
