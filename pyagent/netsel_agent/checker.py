@@ -1,4 +1,4 @@
-"""`check_policy`: plays a policy through the situations of a real run and says what it gets wrong."""
+"""Plays a policy through the situations of a real run and says what it gets wrong."""
 
 import inspect
 from collections.abc import Callable

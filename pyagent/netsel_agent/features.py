@@ -42,7 +42,7 @@ def projected_features(problem: Problem, degree: int) -> np.ndarray:
         left, singular, _ = np.linalg.svd(features, full_matrices=False)
         spanned = (left * singular)[:, singular > _RANK_TOLERANCE * singular[0]]
         # Turn the basis so that rows begin with zeros, which the QRD recursion skips.
-        projected[technology] = np.linalg.qr(spanned.T, mode="r").T[:, ::-1]
+        projected[technology] = np.linalg.qr(spanned.T)[1].T[:, ::-1]
     rank = max(features.shape[1] for features in projected.values())
     result = np.zeros((len(problem.networks), len(problem.traffic_types), rank))
     for index, network in enumerate(problem.networks):

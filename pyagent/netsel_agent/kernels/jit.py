@@ -17,9 +17,9 @@ from numba.extending import overload_method, register_jitable
 
 from netsel_agent import mos
 
-_T = TypeVar("_T")
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_SHARED_SOURCES = (__file__, Path(__file__).with_name("sampling.py"), mos.__file__)
+_T = TypeVar("_T", bound=Callable[..., Any])
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_SHARED_SOURCES = (__file__, str(Path(__file__).with_name("sampling.py")), mos.__file__)
 _method_names: set[str] = set()
 _entry_points: dict[tuple[Callable, tuple[type, ...]], Callable] = {}
 _lock = threading.Lock()
@@ -45,9 +45,8 @@ def _register_method(name: str, signature: inspect.Signature) -> None:
         return getattr(self.instance_class, name, None)
 
     find_method.__signature__ = signature  # type: ignore[attr-defined]
-    overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)(
-        find_method
-    )
+    options: dict[str, Any] = {"strict": False, "jit_options": _OPTIONS}
+    overload_method(numba.types.BaseNamedTuple, name, **options)(find_method)
 
 
 def compiled(function: Any, state: tuple, *examples: Any, nogil: bool = False) -> Callable:

@@ -110,9 +110,10 @@ class MonitoredUcb(KernelPolicy):
         gamma = min(gamma * gamma_scale, 1.0)
         self._settings = {"w": float(w), "b": b, "gamma": gamma}
         seed = int(self.rng.integers(2**63))
-        self._index_policy: Any = make_policy(index, problem, seed=seed, alpha=alpha)
+        index_policy: Any = make_policy(index, problem, seed=seed, alpha=alpha)
+        self._index_policy = index_policy
         return Monitored(
-            self._index_policy.kernel,
+            index_policy.kernel,
             b,
             ceil(min(n_networks / gamma, 2**62)) if gamma else 0,
             per_arm_restart,
