@@ -15,7 +15,15 @@ from netsel_bridge.traffic_types import THIN_TYPES
 
 
 def read_traces(paths: Sequence[str | Path]) -> pd.DataFrame | None:
-    return pd.concat(map(read_trace, paths), ignore_index=True) if paths else None
+    """Read measured traces. Each is named by its file name alone, unless two share one."""
+    if not paths:
+        return None
+    names = [Path(path).name for path in paths]
+    traces = [
+        read_trace(path).assign(source=name if names.count(name) == 1 else str(path))
+        for path, name in zip(paths, names, strict=True)
+    ]
+    return pd.concat(traces, ignore_index=True)
 
 
 def write_report(folder: str | Path, traces: Sequence[str | Path] = ()) -> Path:

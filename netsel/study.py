@@ -13,8 +13,9 @@ from netsel.campaign.pool import usable_cores
 from netsel.reports import read_traces, write_report
 from netsel.results import Result, claim_folder, load, new_manifest, save, stored_manifest
 from netsel.runs import MODEL_VERSION, RunSpec
-from netsel.scenarios import load_scenario, problem_of, schedule_of
+from netsel.scenarios import load_scenario, problem_of
 from netsel.study_plan import Plan, make_plan
+from netsel.tables import schedule_of
 from netsel_agent.registry import PolicySpec, parse_policy
 from netsel_analysis.study.describe import kpi_tables
 from netsel_analysis.study.ladder import Ladder
@@ -105,9 +106,10 @@ def run_study(
 
 def _continues(stored: dict[str, Any] | None, manifest: dict[str, Any]) -> bool:
     """A study of the same scenario is carried on. Any other result needs `overwrite`."""
-    return stored is not None and all(
-        stored.get(key) == manifest[key] for key in ("kind", "scenario")
-    )
+    if stored is None or stored["kind"] != "study":
+        return False
+    spelling = {"origin": None}  # how the command line named the scenario
+    return stored["scenario"] | spelling == manifest["scenario"] | spelling
 
 
 class _Simulator:
@@ -138,8 +140,7 @@ class _Simulator:
                     result.message,
                     result.command,
                 )
-                if failure not in self.failures:
-                    self.failures.append(failure)
+                self.failures.append(failure)
         return [None if isinstance(result, Failure) else result.flows for result in results]
 
     def observe(self, plan: Plan, replayable: bool) -> dict[int, pd.DataFrame]:

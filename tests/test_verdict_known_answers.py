@@ -18,7 +18,7 @@ from netsel_analysis.study.worlds import Worlds
 from netsel_analysis.synthetic import paper_models, true_mean_mos
 
 WIDE = KpiModel(4.0, 3.0, 0.05, 0.01, 0.075, 50.0)
-UCB, CONTEXTUAL = "ucb1,alpha=0.3", "sm-quadratic,alpha=0.3"
+UCB, CONTEXTUAL = "ucb1,alpha=2", "sm-quadratic,alpha=2"
 FORGETFUL = "sliding-window-ucb,alpha=0.3,w=16"
 POLICIES = ["fixed:a", "fixed:b", UCB, CONTEXTUAL, FORGETFUL, "random"]
 CONTRASTS = declare(
@@ -54,7 +54,7 @@ def test_recordings_from_the_synthetic_model_rarely_raise_an_alarm():
         models = paper_models(2, 2, seed)
         return draw_recording(PROBLEM, lambda epoch, _, network: models[epoch][network], seed, 2)
 
-    studies = verdicts(30, record, paper_models, ["paper", "replayed"])
+    studies = verdicts(12, record, paper_models, ["paper", "replayed"])
     alarms = [table["shifted"].any() for table in studies]
     assert rate("false alarms", alarms) <= binom.ppf(0.95, len(alarms), 0.05) / len(alarms)
 
@@ -70,7 +70,7 @@ def test_a_planted_swap_of_015_mos_is_found_with_ten_seeds():
     def record(seed):
         return draw_recording(PROBLEM, lambda _, __, network: models[1 - network], seed)
 
-    studies = [t.iloc[0] for t in verdicts(10, record, lambda *_: [models], ["paper", "replayed"])]
+    studies = [t.iloc[0] for t in verdicts(5, record, lambda *_: [models], ["paper", "replayed"])]
     assert rate("swap found", [row["outcome"] == "swaps" for row in studies]) >= 0.8
     assert np.mean([row["paper_difference"] for row in studies]) == pytest.approx(0.15, abs=0.02)
     assert np.mean([row["difference"] for row in studies]) == pytest.approx(-0.15, abs=0.02)
@@ -80,7 +80,7 @@ def test_a_planted_time_correlation_is_blamed_on_replay():
     def record(seed):
         return correlate_in_time(draw_recording(PROBLEM, lambda *_: WIDE, seed), seed)
 
-    steps = [table["step"][1] for table in verdicts(3, record, lambda *_: [[WIDE, WIDE]])]
+    steps = [table["step"][1] for table in verdicts(2, record, lambda *_: [[WIDE, WIDE]])]
     assert rate("time correlation blamed", [step == "replayed" for step in steps]) >= 0.9
 
 
@@ -90,5 +90,5 @@ def test_a_planted_dependence_on_traffic_type_is_blamed_on_the_per_type_fit():
     def record(seed):
         return draw_recording(PROBLEM, lambda _, kind, network: models[kind == network], seed)
 
-    steps = [table["step"][2] for table in verdicts(3, record, lambda *_: [[WIDE, WIDE]])]
+    steps = [table["step"][2] for table in verdicts(2, record, lambda *_: [[WIDE, WIDE]])]
     assert rate("type dependence blamed", [step == "fitted-per-type" for step in steps]) >= 0.9

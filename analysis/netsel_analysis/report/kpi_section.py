@@ -9,6 +9,7 @@ from netsel_analysis.report.kpi_figures import autocorrelation_figure, kpi_figur
 from netsel_analysis.report.page import Page
 from netsel_analysis.study.kpis import (
     ALL,
+    MEASURED,
     MODELS,
     PACKETS,
     kpi_quantiles,
@@ -20,7 +21,8 @@ from netsel_analysis.study.kpis import (
 def kpi_overview(summary: pd.DataFrame) -> pd.DataFrame:
     """`kpi_summary` over all traffic types, in the units that people read."""
     rows = summary[summary["traffic_type"] == ALL]
-    rows = rows.sort_values("network", kind="stable")
+    measured = rows["source"].str.startswith(MEASURED)
+    rows = pd.concat([rows[~measured].sort_values("network", kind="stable"), rows[measured]])
     return pd.DataFrame(
         {
             "network": rows["network"],

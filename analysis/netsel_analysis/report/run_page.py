@@ -3,8 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import msgspec
 import pandas as pd
 
+from netsel_agent.registry import PolicySpec
 from netsel_analysis.report.kpi_section import add_kpi_section
 from netsel_analysis.report.page import Page
 from netsel_analysis.report.policy_figures import timeline_figure
@@ -21,7 +23,7 @@ def run_page(
 ) -> Page:
     flows = tables["flows"].astype({"network": "category", "traffic_type": "category"})
     is_run = manifest["kind"] == "run"
-    policy = f"{manifest.get('policy')}, " if is_run else ""
+    policy = f"{msgspec.convert(manifest['policy'], PolicySpec).label}, " if is_run else ""
     page = Page(
         f"{'Run' if is_run else 'Recording'} of {manifest['scenario']['name']}",
         f"{policy}seed {manifest['seed']}, {counted(flows['flow'].nunique(), 'flow')}",

@@ -15,16 +15,22 @@ from netsel_analysis.study.scores import LEVELS, ScoreLookup
 Tables = Mapping[str, pd.DataFrame]
 _ANSWERS = {"better": "holds", "worse": "fails", "equivalent": "fails"}
 _FINDINGS = {
+    "better": "holds",
+    "worse": "fails: the first policy is behind",
+    "equivalent": f"fails: any difference is under {MARGIN_MOS}",
+    "inconclusive": "is inconclusive",
+}
+_PAPER_FINDINGS = {
     "better": "ahead",
     "worse": "behind",
-    "equivalent": f"within ±{MARGIN_MOS}",
+    "equivalent": "no difference",
     "inconclusive": "undecided",
 }
 _OUTCOMES = {
     "swaps": "The two policies swap",
-    "survives": "The synthetic result survives",
-    "changes": "The synthetic result changes",
-    "inconclusive": "Whether the synthetic result survives is inconclusive",
+    "survives": "The synthetic result ({}) survives",
+    "changes": "The synthetic result ({}) changes",
+    "inconclusive": "Whether the synthetic result ({}) survives is open",
 }
 _MOST_SEEDS_NAMED = 1000
 _MOST_SWAPS_NAMED = 3
@@ -44,13 +50,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def _interval(mean: float, low: float, high: float) -> str:
+    mean, low, high = (round(value, 3) + 0.0 for value in (mean, low, high))  # no "-0.000"
     bounds = "(no interval)" if math.isnan(low) else f"[{low:+.3f}, {high:+.3f}]"
     return f"{mean:+.3f} {bounds}"
-
-
-def _lead(row: Any) -> str:
-    found = f"{_FINDINGS[row.finding]}, {_interval(row.difference, row.low, row.high)}"
-    return f"{row.level}: {found} on {counted(row.seeds, 'seed')}"
 
 
 def _cause(step: object) -> str:
@@ -59,36 +61,41 @@ def _cause(step: object) -> str:
     return "with no single step standing out"
 
 
-def _sentences(row: Any, also: list[str]) -> str:
-    paper = _interval(row.paper_difference, row.paper_low, row.paper_high)
-    leads = [_lead(row), *also, f"paper: {_FINDINGS[row.paper_finding]}, {paper}"]
-    text = f"{'; '.join(leads)}. {_OUTCOMES[row.outcome]}"
+def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
+    """One row of `verdict`, with that contrast's rows of `contrast_levels`."""
+    leads = [
+        f"{_interval(each.difference, each.low, each.high)} on {each.level}"
+        for each in levels.itertuples()
+        if each.level in ("paper", "replayed") and each.level != row.level
+    ]
+    text = (
+        f"Over {flows:,} flows it {_FINDINGS[row.finding]}. The lead is {', '.join(leads)} and "
+        f"{_interval(row.difference, row.low, row.high)} on {row.level} "
+        f"({counted(row.seeds, 'seed')}). "
+        + _OUTCOMES[row.outcome].format(_PAPER_FINDINGS[row.paper_finding])
+    )
     if row.shifted:
         change = _interval(row.change, row.change_low, row.change_high)
         text += f": the lead moves by {change}, {_cause(row.step)}"
+    if not row.more_seeds:
+        return f"{text}."
     if row.more_seeds > _MOST_SEEDS_NAMED:
         return f"{text}. Over {_MOST_SEEDS_NAMED:,} more seeds needed."
-    if row.more_seeds:
-        return f"{text}. About {counted(row.more_seeds, 'more seed')} needed."
-    return f"{text}."
+    return f"{text}. About {counted(row.more_seeds, 'more seed')} needed."
 
 
 def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
     """One per declared contrast."""
     judged, levels = (f(tables["scores"], tables["contrasts"]) for f in (verdict, contrast_levels))
+    flows = {"scenario": manifest["scenario"]["flows"], "paper": manifest["paper_horizon"]}
     found = []
     for claim, first, second in tables["contrasts"].itertuples(index=False):
         answer, details = "inconclusive", []
         for row in judged[judged["claim"] == claim].itertuples():
+            own = levels[(levels["claim"] == claim) & (levels["horizon"] == row.horizon)]
+            details.append(_sentences(row, own, flows[row.horizon]))
             if row.horizon == "scenario":
                 answer = _ANSWERS.get(row.finding, answer)
-                below = levels[(levels["claim"] == claim) & (levels["level"] == "replayed")]
-                also = [_lead(each) for each in below.itertuples() if each.level != row.level]
-                details.append(f"On {_sentences(row, also)}")
-            else:
-                start = f"Over {manifest['paper_horizon']:,} flows it"
-                end = _ANSWERS.get(row.finding, "is inconclusive")
-                details.append(f"{start} {end}. On {_sentences(row, [])}")
         title = claim if claim == f"{first} beats {second}" else f"{claim} ({first} vs {second})"
         found.append(Claim(title, answer, details or ["Its runs failed."]))
     return found

@@ -35,10 +35,12 @@ def is_swap(before: Judged, after: Judged, margin: float = MARGIN_MOS) -> bool:
 
 
 def blamed_step(by_level: dict[str, PerSeed], direction: int, alpha: float = ALPHA) -> str | None:
-    """Name the level whose arrival moves a quantity furthest in `direction`, if any surely does."""
-    steps = _steps(by_level, alpha)
-    moves = {name: abs(step.estimate.mean) for name, step in steps if step.sign == direction}
-    return max(moves, key=moves.__getitem__, default=None)
+    """Name the level whose arrival moves a quantity furthest in `direction`, if that is sure."""
+    steps = [(name, step) for name, step in _steps(by_level, alpha) if step.estimate.seeds]
+    if not steps:
+        return None
+    name, largest = max(steps, key=lambda named: direction * named[1].estimate.mean)
+    return name if largest.sign == direction else None
 
 
 def _steps(by_level: dict[str, PerSeed], alpha: float) -> list[tuple[str, Judged]]:
@@ -110,7 +112,7 @@ def verdict(
     the paired difference between the two. `outcome` is "swaps", "survives", "changes" or
     "inconclusive". `shifted` marks a swap, or a sure change that is larger than the margin, and
     `step` then names the level that caused most of it, if one stands out. `more_seeds` guesses
-    what would settle whatever is still open.
+    what would settle an inconclusive finding or outcome.
     """
     lookup, declared = ScoreLookup(scores), _declared(contrasts)
     rows = []
@@ -126,9 +128,9 @@ def verdict(
             moved = change.sign != 0 and abs(change.estimate.mean) > margin
             shifted = moved or is_swap(start, end, margin)
             outcome = _outcome(start, end, change, shifted, margin)
-            unsettled = [each for each in (start, end) if finding(each, margin) == "inconclusive"]
+            unsettled = [end] if finding(end, margin) == "inconclusive" else []
             if outcome == "inconclusive" and not unsettled:
-                unsettled = [change]
+                unsettled = [start, change] if finding(start, margin) == outcome else [change]
             direction = change.sign or end.sign
             rows.append(
                 [
@@ -137,7 +139,7 @@ def verdict(
                     *(*interval_fields(start)[1:], finding(start, margin)),
                     *interval_fields(change)[1:],
                     *(outcome, shifted, blamed_step(ladder, direction, alpha) if shifted else None),
-                    max((e.estimate.more_seeds(e.alpha, margin) for e in unsettled), default=0),
+                    min((e.estimate.more_seeds(e.alpha, margin) for e in unsettled), default=0),
                 ]
             )
     columns = [

@@ -15,7 +15,7 @@ import pandas as pd
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec, build_policy, tuning_grid
 from netsel_analysis.intervals import estimate
-from netsel_analysis.study.metrics import Yardstick, chosen, user_metrics
+from netsel_analysis.study.metrics import Measure, Yardstick, chosen, measure
 from netsel_analysis.study.schedule import codes
 from netsel_analysis.study.scores import INDEPENDENT_LEVELS, METRICS
 from netsel_analysis.study.worlds import World, Worlds, means_of
@@ -24,7 +24,8 @@ _FAILURE_COLUMNS = ["horizon", "level", "policy", "seed", "message", "command"]
 _SCORE_COLUMNS = ["horizon", "level", "settings", "policy", "seed", "pooled", *METRICS]
 _TUNING_COLUMNS = ["horizon", "level", "policy", "candidate", "mean_mos", "chosen"]
 _CURVE_COLUMNS = ["horizon", "level", "policy", "flows", "regret", "low", "high"]
-_CURVE_POINTS = 40
+# A short run is noisy and a draw is cheap, so a seed's score on a drawn level is a mean of several.
+_DRAWS_PER_SEED = 4
 _LEAST_THREADED_FLOWS = 10_000
 
 
@@ -50,22 +51,27 @@ class Ladder:
         self._replay_yardsticks: dict[int, Yardstick] = {}
         self._scores: list[dict[str, Any]] = []
         self._tuning: list[list[Any]] = []
-        self._failures: list[list[Any]] = []
+        self._failures: dict[tuple[str, str, str, int], tuple[str, str]] = {}
         self._curves: dict[tuple[str, str, str, int], list[np.ndarray]] = defaultdict(list)
 
     def run_scenario_horizon(self, level: str) -> None:
         """Run one of `levels`, "paper" first, on each seed's own recording."""
         problem = self._worlds.problem
-        worlds = {seed: self._worlds.build(level, [seed]) for seed in self._worlds.recordings}
-        self._tune("scenario", level, problem, [worlds[seed] for seed in self._tuning_seeds])
-        totals = {seed: self._worlds.totals(world) for seed, world in worlds.items()}
+        draws = range(1 if level == "replayed" else _DRAWS_PER_SEED)
+        worlds = {
+            seed: [self._worlds.build(level, [seed], draw=draw) for draw in draws]
+            for seed in self._worlds.recordings
+        }
+        tuning = [world for seed in self._tuning_seeds for world in worlds[seed]]
+        self._tune("scenario", level, problem, tuning)
+        totals = {seed: sum(map(self._worlds.totals, own)) for seed, own in worlds.items()}
         all_totals = np.sum(list(totals.values()), axis=0)
         for seed in self._seeds:
             if level == "paper":
                 means = self._worlds.paper_means(seed)
             else:
                 means = means_of(all_totals - totals[seed])
-            yardstick = Yardstick(worlds[seed].schedule, means)
+            yardstick = Yardstick(worlds[seed][0].schedule, means)
             self._judge("scenario", level, problem, worlds[seed], yardstick)
             if level == "replayed":
                 self._replay_yardsticks[seed] = yardstick
@@ -86,16 +92,16 @@ class Ladder:
                 means = self._worlds.paper_means(world.seed)
             else:
                 means = means_of(self._worlds.totals(world))
-            self._judge("paper", level, problem, world, Yardstick(world.schedule, means))
+            self._judge("paper", level, problem, [world], Yardstick(world.schedule, means))
             world_done()
 
     def add_closed_loop(self, policy: str, settings: str, seed: int, flows: pd.DataFrame) -> None:
         """Score a whole closed-loop run. It has an expected regret only where replay is valid."""
         flows = flows.sort_values("flow")
         choices = codes(flows["network"], self._worlds.problem.network_names)
-        metrics = user_metrics(flows["user"].to_numpy(int), choices, flows["mos"].to_numpy(float))
+        user, mos = flows["user"].to_numpy(int), flows["mos"].to_numpy(float)
         key = ("scenario", "closed-loop", settings, policy, seed, 1)
-        self._add_score(key, metrics, choices, self._replay_yardsticks.get(seed))
+        self._add_score(key, [measure(user, choices, mos, self._replay_yardsticks.get(seed))])
 
     def add_closed_loop_tuning(self, policy: str, spec: PolicySpec, mean_mos: float) -> None:
         self._tuning.append(["scenario", "closed-loop", policy, spec.label, mean_mos, True])
@@ -103,7 +109,7 @@ class Ladder:
     def add_failure(
         self, horizon: str, level: str, policy: str, seed: int, message: str, command: str = ""
     ) -> None:
-        self._failures.append([horizon, level, policy, seed, message, command])
+        self._failures[horizon, level, policy, seed] = (message, command)
 
     def _tune(self, horizon: str, level: str, problem: Problem, worlds: list[World]) -> None:
         grids = {policy: tuning_grid(spec, problem) for policy, spec in self._policies.items()}
@@ -123,20 +129,24 @@ class Ladder:
                 ]
 
     def _judge(
-        self, horizon: str, level: str, problem: Problem, world: World, yardstick: Yardstick
+        self, horizon: str, level: str, problem: Problem, draws: list[World], yardstick: Yardstick
     ) -> None:
+        """Score one seed, as the mean over its `draws`."""
         specs = {
             (settings, policy): spec
             for settings, tuned_on in (("retuned", level), ("carried", "paper"))
             for policy, spec in self.tuned[horizon, tuned_on].items()
         }
-        played = self._play(horizon, level, problem, world, specs.values())
-        for (settings, policy), spec in specs.items():
-            if (choices := played.get(spec.label)) is not None:
+        measures: dict[str, list[Measure]] = defaultdict(list)
+        for world in draws:
+            played = self._play(horizon, level, problem, world, specs.values())
+            for label, choices in played.items():
                 mos = chosen(world.table.mos, choices)
-                metrics = user_metrics(world.schedule.user, choices, mos)
-                key = (horizon, level, settings, policy, world.seed, world.pooled)
-                self._add_score(key, metrics, choices, yardstick)
+                measures[label].append(measure(world.schedule.user, choices, mos, yardstick))
+        for (settings, policy), spec in specs.items():
+            if len(measures[spec.label]) == len(draws):
+                key = (horizon, level, settings, policy, draws[0].seed, draws[0].pooled)
+                self._add_score(key, measures[spec.label])
 
     def _play(
         self, horizon: str, level: str, problem: Problem, world: World, specs: Iterable[PolicySpec]
@@ -164,22 +174,14 @@ class Ladder:
                 threads.shutdown(cancel_futures=True)
         return played
 
-    def _add_score(
-        self,
-        key: tuple[str, str, str, str, int, int],
-        metrics: dict[str, float],
-        choices: np.ndarray,
-        yardstick: Yardstick | None,
-    ) -> None:
+    def _add_score(self, key: tuple[str, str, str, str, int, int], draws: list[Measure]) -> None:
         horizon, level, settings, policy, _, pooled = key
-        if yardstick:
-            regret = yardstick.regret(choices)
-            metrics = metrics | yardstick.metrics(regret)
-            if settings == "retuned" and not math.isnan(metrics["expected_regret"]):
-                flows = np.linspace(0, len(regret), _CURVE_POINTS + 1)[1:].round().clip(1)
-                total = np.nancumsum(regret)[flows.astype(int) - 1]
-                self._curves[horizon, level, policy, pooled].append(np.stack([flows, total]))
+        means = np.mean([list(draw.metrics.values()) for draw in draws], axis=0)
+        metrics = dict(zip(draws[0].metrics, means, strict=True))
         self._scores.append(dict(zip(_SCORE_COLUMNS, key, strict=False)) | metrics)
+        curves = [draw.curve for draw in draws if draw.curve is not None]
+        if settings == "retuned" and curves:
+            self._curves[horizon, level, policy, pooled].append(np.mean(curves, axis=0))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The study's `scores`, `tuning`, `regret_curves` and `failures`."""
@@ -189,10 +191,11 @@ class Ladder:
                 total = estimate(totals, pooled)
                 point = [round(flows.mean()), total.mean, *total.interval()]
                 curves.append([horizon, level, policy, *point])
+        failures = [(*run, *cause) for run, cause in self._failures.items()]
         compact = dict.fromkeys(_CURVE_COLUMNS[4:], "float32")
         return {
             "scores": pd.DataFrame(self._scores, columns=_SCORE_COLUMNS),
             "tuning": pd.DataFrame(self._tuning, columns=_TUNING_COLUMNS).astype({"chosen": bool}),
             "regret_curves": pd.DataFrame(curves, columns=_CURVE_COLUMNS).astype(compact),
-            "failures": pd.DataFrame(self._failures, columns=_FAILURE_COLUMNS),
+            "failures": pd.DataFrame(failures, columns=_FAILURE_COLUMNS),
         }

@@ -1,6 +1,7 @@
 """What one run achieved: regret, best-network share, recovery, switches and fairness."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from netsel_analysis.study.schedule import Schedule, codes
 from netsel_bridge.errors import InputError
 
 TIE_MOS = 0.02
+_CURVE_POINTS = 40
 _LEAST_RECOVERY_WINDOW = 10
 _RECOVERY_WINDOWS_PER_EPOCH = 100
 
@@ -28,8 +30,7 @@ def gaps(means: np.ndarray, available: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Change:
-    start: int
-    stop: int
+    rows: np.ndarray
     stale_regret: float
 
 
@@ -40,15 +41,26 @@ class Yardstick:
         self._gaps = gaps(means[schedule.condition, schedule.traffic_type], schedule.available)
         judged = ~np.isnan(self._gaps).all(axis=1)
         self._tie_share = _mean((self._gaps[judged] <= TIE_MOS).sum(axis=1) > 1)
-        self._changes = []
-        starts = np.flatnonzero(np.diff(schedule.epoch)) + 1
-        for start, stop in pairwise([*starts.tolist(), len(schedule)]):
-            old_means = means[schedule.condition[start - 1], schedule.traffic_type[start:stop]]
-            usable = schedule.available[start:stop] & ~np.isnan(old_means)
+        self._changes = [
+            change
+            for user in np.unique(schedule.user)
+            for change in self._costly_changes(
+                schedule, means, np.flatnonzero(schedule.user == user)
+            )
+        ]
+
+    def _costly_changes(
+        self, schedule: Schedule, means: np.ndarray, own_rows: np.ndarray
+    ) -> Iterator[_Change]:
+        """One user's epochs in which the previous epoch's best networks would lose MOS."""
+        epochs = np.split(own_rows, np.flatnonzero(np.diff(schedule.epoch[own_rows])) + 1)
+        for before, rows in pairwise(epochs):
+            old_means = means[schedule.condition[before[-1]], schedule.traffic_type[rows]]
+            usable = schedule.available[rows] & ~np.isnan(old_means)
             old_choices = np.where(usable, old_means, -np.inf).argmax(axis=1)
-            stale_regret = _mean(self._gaps[np.arange(start, stop), old_choices])
-            if stale_regret > MARGIN_MOS and stop - start >= _LEAST_RECOVERY_WINDOW:
-                self._changes.append(_Change(start, stop, stale_regret))
+            stale_regret = _mean(self._gaps[rows, old_choices])
+            if stale_regret > MARGIN_MOS and len(rows) >= _LEAST_RECOVERY_WINDOW:
+                yield _Change(rows, stale_regret)
 
     def regret(self, choices: np.ndarray) -> np.ndarray:
         """Each flow's expected regret, NaN where it is undefined."""
@@ -57,7 +69,7 @@ class Yardstick:
     def metrics(self, regret: np.ndarray) -> dict[str, float]:
         judged = regret[~np.isnan(regret)]
         recoveries = np.array([_recovery(regret, change) for change in self._changes])
-        lengths = np.array([change.stop - change.start for change in self._changes])
+        lengths = np.array([len(change.rows) for change in self._changes])
         return {
             "expected_regret": _mean(judged),
             "best_share": _mean(judged <= TIE_MOS),
@@ -69,9 +81,9 @@ class Yardstick:
 
 def _recovery(regret: np.ndarray, change: _Change) -> int:
     """Flows before a window whose regret is under half that of keeping the old choices."""
-    length = change.stop - change.start
+    length = len(change.rows)
     window = max(_LEAST_RECOVERY_WINDOW, length // _RECOVERY_WINDOWS_PER_EPOCH)
-    inside = np.nan_to_num(regret[change.start : change.stop], nan=change.stale_regret)
+    inside = np.nan_to_num(regret[change.rows], nan=change.stale_regret)
     total = np.concatenate([[0.0], np.cumsum(inside)])
     recovered = np.flatnonzero(total[window:] - total[:-window] < window * change.stale_regret / 2)
     return int(recovered[0]) if len(recovered) else length
@@ -106,6 +118,25 @@ def user_metrics(user: np.ndarray, choices: np.ndarray, mos: np.ndarray) -> dict
         "switch_rate": _mean(switched),
         "fairness": jain_index(means) if len(means) > 1 else math.nan,
     }
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`curve` is [flows so far, cumulative expected regret], where regret is defined."""
+
+    metrics: dict[str, float]
+    curve: np.ndarray | None = None
+
+
+def measure(
+    user: np.ndarray, choices: np.ndarray, mos: np.ndarray, yardstick: Yardstick | None
+) -> Measure:
+    metrics = user_metrics(user, choices, mos)
+    if yardstick is None or np.isnan(regret := yardstick.regret(choices)).all():
+        return Measure(metrics)
+    flows = np.ceil(np.arange(1, _CURVE_POINTS + 1) * len(regret) / _CURVE_POINTS).astype(int)
+    curve = np.stack([flows, np.nancumsum(regret)[flows - 1]])
+    return Measure(metrics | yardstick.metrics(regret), curve)
 
 
 def user_summary(flows: pd.DataFrame) -> pd.DataFrame:

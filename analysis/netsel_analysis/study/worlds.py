@@ -37,6 +37,7 @@ class World:
     """What each flow would get. It rests on `pooled` recordings."""
 
     seed: int
+    draw: int
     schedule: Schedule
     table: OutcomeTable
     pooled: int
@@ -55,10 +56,13 @@ class World:
         ]
 
     def play(self, build: Callable[[int], Policy]) -> np.ndarray:
-        """The choices of the agents that `build(seed)` makes. The first gets the world's seed."""
+        """The choices of the agents that `build(seed)` makes.
+
+        The first agent of the first draw gets the world's seed, as in a closed-loop run.
+        """
         choices = np.empty(len(self.table), dtype=np.int64)
         for agent, (rows, table) in enumerate(self._agents):
-            choices[rows] = play(build(self.seed + (agent << 32)), table)
+            choices[rows] = play(build(self.seed + (agent << 32) + (self.draw << 48)), table)
         return choices
 
 
@@ -87,13 +91,15 @@ class Worlds:
         conditions = 1 + max(int(r.schedule.condition.max()) for r in self.recordings.values())
         self._shape = (conditions, len(problem.traffic_types), len(problem.networks))
 
-    def build(self, level: str, pool: Sequence[int], flows: int | None = None) -> World:
+    def build(
+        self, level: str, pool: Sequence[int], flows: int | None = None, draw: int = 0
+    ) -> World:
         """The world of the seed `pool[0]`, stretched to `flows`, from the recordings of `pool`."""
         seed = pool[0]
         schedule = self.recordings[seed].schedule
         if flows:
             schedule = schedule.stretched(flows, np.random.default_rng([seed, flows]))
-        rng = np.random.default_rng([seed, len(schedule), 1 + list(LEVELS).index(level)])
+        rng = np.random.default_rng([seed, len(schedule), 1 + list(LEVELS).index(level), draw])
         if level == "replayed":
             outcomes = self.recordings[seed].outcomes
         elif level == "paper":
@@ -103,7 +109,7 @@ class Worlds:
             outcomes = draw_outcomes(schedule, recorded_source(level, seen, self.problem), rng)
         table = outcome_table(schedule, outcomes, self.problem)
         pooled = 1 if level == "paper" else len(pool)
-        return World(seed, schedule, table, pooled, self._shared_agent)
+        return World(seed, draw, schedule, table, pooled, self._shared_agent)
 
     def pools(self, seeds: Sequence[int]) -> list[list[int]]:
         """For each seed, itself and enough others to fill its cells: at most half of `seeds`."""
