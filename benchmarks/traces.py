@@ -6,6 +6,7 @@ Each reading is set beside `pandas.read_csv` on the same file, which checks and 
 import tempfile
 import time
 import timeit
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ def cpu_s(work: Callable[[], object], number: int = 1) -> float:
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", pd.errors.DtypeWarning)
     rng = np.random.default_rng(0)
     rows = []
     for n in (1_000, 100_000, 1_000_000):
@@ -42,7 +44,8 @@ def main() -> None:
             for form, style, ending in (
                 ("plain", {}, ""),
                 ("decimal commas", {"sep": ";", "decimal": ","}, ""),
-                ("untidy", {}, "# the end\n"),
+                ("a comment", {}, "# the end\n"),
+                ("a thousands separator", {}, "lte,1 000,80,0\n"),
             ):
                 path.write_text(frame.to_csv(index=False, **style) + ending)
                 rows.append(

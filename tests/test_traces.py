@@ -93,11 +93,12 @@ def test_other_columns_show_that_points_group_thousands(read):
         ('delay_s,note\n1,"a\n2,b\n', "line 2: a quotation mark"),
         ("t;throughput_kbps\n1;1,234\n", "line 2.*decimal mark"),
         ("t;throughput_kbps\n1;915\n2;13.577\n", "line 3.*decimal mark"),
+        ("x;throughput_kbps;rtt_ms\n0,5;7.082;80.5\n", "line 2.*decimal mark of '7.082'"),
         ("available,delay_s\nmaybe,1\n", "'maybe'"),
         (PLAIN.encode("utf-16"), "UTF-8"),
         ("network,delay_s\n" + "".join(f"n{i},1\n" for i in range(201)), "limit is 200"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_bad_file_names_its_fault(read, text, message):
     with pytest.raises(InputError, match=message):

@@ -102,16 +102,15 @@ def _decimal_mark(
     distinct = [{text for text in set(texts) if _HAS_DIGIT.search(text)} for texts in cells]
     numbers = set().union(*distinct)
     fitting = [mark for mark in ".," if all(_fits(text.rstrip("% "), mark) for text in numbers)]
-    if len(fitting) == 1:
-        return fitting[0]
-    if fitting and usual_mark == ",":
+    if usual_mark == "," and "," in fitting:
         return ","
+    if usual_mark != "," and len(fitting) == 1:
+        return fitting[0]
     for column, texts, found in zip(columns, cells, distinct, strict=True):
-        # 13.577 beside 915 may be thousands; in a column where all have a point, it is not.
-        dotted = {text for text in found if "." in text}
         doubtful = {text for text in found if "," in text}
-        if fitting and usual_mark is None and dotted != found:
-            doubtful |= dotted
+        # 13.577 may be thousands among decimal commas, or beside 915 if nothing shows the mark.
+        if usual_mark == "," or (usual_mark is None and not all("." in text for text in found)):
+            doubtful |= set(filter(_GROUPED["."].fullmatch, found))
         if doubtful:
             row = next(row for row, text in enumerate(texts) if text in doubtful)
             raise InputError(
