@@ -57,11 +57,13 @@ def test_only_what_is_missing_failed_or_damaged_runs(tmp_path):
 
 def test_the_key_follows_every_field_and_the_model_version(monkeypatch):
     values = [0, 1, None, float("inf"), float("nan"), {"a": 1, "b": 2}]
-    keys = {task.task_key(Toy(value, "")) for value in values}
+    Holder = msgspec.defstruct("Holder", [("value", float | dict | None)])
+    keys = {task.task_key(Holder(value)) for value in values}
     assert len(keys) == len(values)
-    assert task.task_key(Toy({"b": 2, "a": 1}, "")) in keys
+    assert task.task_key(Holder({"b": 2, "a": 1})) in keys
+    assert task.task_key(Holder(1.0)) in keys
     monkeypatch.setattr(task, "MODEL_VERSION", "another")
-    assert task.task_key(Toy(0, "")) not in keys
+    assert task.task_key(Holder(0)) not in keys
 
 
 def test_workers_serve_every_campaign_of_a_locked_block_and_then_end(tmp_path):

@@ -9,13 +9,23 @@ import pandas as pd
 import psutil
 import pytest
 from processes import END_WITHIN_S, Family, wait_until
-from toy_tasks import Toy, started, toy_table
+from toy_tasks import SHORT, Toy, started, toy_table
 
 from netsel.campaign import cluster, run_campaign
+from netsel.scenarios import load_scenario
+from netsel.spec import RunSpec
+from netsel_agent.registry import parse_policy
 from netsel_bridge.errors import InputError, NetselError
 
 pytest.importorskip("distributed")
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
+COIN = """
+import netsel
+
+class Coin(netsel.Policy):
+    def choose(self, flow):
+        return int(self.rng.choice(self.available(flow)))
+"""
 
 
 @pytest.fixture
@@ -86,6 +96,22 @@ def test_a_cluster_survives_a_lost_worker_and_stops_when_told(dask, tmp_path):
     scheduler.parent.kill()
     with pytest.raises(NetselError, match="lost the Dask scheduler"):
         running.result(60)
+
+
+def test_serial_parallel_and_dask_runs_of_a_users_policy_are_identical(dask, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "coin.py").write_text(COIN)
+    scenario = load_scenario("two-cell", flows=4, overrides=SHORT)
+    specs = [RunSpec(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2, 3)]
+    (tmp_path / "coin.py").unlink()
+    serial = run_campaign(specs, "serial", jobs=1)
+    assert not serial[0].flows.equals(serial[1].flows)
+    for folder, options in {"parallel": {"jobs": 2}, "dask": {"scheduler": dask[0]}}.items():
+        for expected, result in zip(serial, run_campaign(specs, folder, **options), strict=True):
+            pd.testing.assert_frame_equal(result.flows, expected.flows, check_exact=True)
+    for worker in dask[2]:
+        worker.parent.terminate()
+        worker.ends(2 * END_WITHIN_S)
 
 
 def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""A cheap campaign task that can misbehave and that logs where it ran."""
+"""Cheap tasks for campaigns: a toy that can misbehave and logs where it ran, and short runs."""
 
 import os
 import signal
@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from netsel.results import Result, new_manifest
+
+# Overrides that make a real run cheap.
+SHORT = ["flow_duration_s=0.2", "drain_s=0.2", "warmup_s=1"]
 
 
 class Toy(msgspec.Struct, frozen=True):

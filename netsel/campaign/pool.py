@@ -39,7 +39,7 @@ def pack(key: str, task: Task) -> bytes:
             f"workers cannot import {type(task).__name__}, as the main script defines it; "
             "move it to a module or run with jobs=1"
         )
-    return pickle.dumps((key, task))
+    return pickle.dumps((key, type(task), msgspec.msgpack.encode(task)))
 
 
 class _Worker:

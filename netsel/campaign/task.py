@@ -55,6 +55,8 @@ class Attempt(msgspec.Struct, frozen=True):
 
 def task_key(task: Task) -> str:
     """Hash the task's type, every field and the model version."""
+    # As a worker receives it: a field of type float then holds 1.0, never 1.
+    task = msgspec.msgpack.decode(msgspec.msgpack.encode(task), type=type(task))
     if isinstance(task, RunSpec):  # however the scenario was spelled, it is the same run
         task = replace(task, scenario=replace(task.scenario, origin=()))
     # MessagePack, because JSON writes NaN and both infinities alike.

@@ -46,7 +46,8 @@ def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[bytes]") -> None:
 
 def _answer(request: bytes) -> bytes:
     try:
-        key, task = pickle.loads(request)
+        key, task_type, fields = pickle.loads(request)
+        task = msgspec.msgpack.decode(fields, type=task_type)
         if task_key(task) != key:
             raise ValueError("its scenario fields or model version differ")
     except Exception as error:
