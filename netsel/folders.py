@@ -1,14 +1,17 @@
-"""Exclusive use of an output folder."""
+"""Output folders: whether one is netsel's, and exclusive use of it."""
 
 import errno
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from netsel_bridge.errors import InputError, NetselError
 
+MANIFEST = "manifest.json"
 # Holds the lock and unfinished files, and marks the folder around it as netsel's.
 WORKSPACE = ".netsel"
 _LOCK_WAIT_S = 2.0
@@ -53,10 +56,17 @@ def locked(folder: str | Path) -> Iterator[None]:
         yield
 
 
-def _refuse_foreign_files(folder: Path) -> None:
-    # netsel.results imports this module.
-    from netsel.results import stored_manifest
+def stored_manifest(folder: str | Path) -> dict[str, Any] | None:
+    """Return the manifest in `folder`, or None if it has none that netsel wrote."""
+    try:
+        manifest = msgspec.json.decode((Path(folder) / MANIFEST).read_bytes(), type=dict)
+    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+        return None
+    is_ours = isinstance(manifest.get("format_version"), int) and "kind" in manifest
+    return manifest if is_ours else None
 
+
+def _refuse_foreign_files(folder: Path) -> None:
     if not folder.is_dir():
         return
     entries = sorted(folder.iterdir())

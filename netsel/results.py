@@ -14,11 +14,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from netsel.folders import WORKSPACE, locked, writing_to
+from netsel.folders import MANIFEST, WORKSPACE, locked, stored_manifest, writing_to
 from netsel_bridge.errors import InputError, NetselError
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
 _PACKAGES = ("netsel", "ns3", "cppyy", "numba", "numpy", "pandas", "pyarrow", "scipy")
 _TABLE_NAME = re.compile(r"\w[\w.-]*")
 # Set in the manifest while tables are being swapped, when they may belong to two results.
@@ -127,16 +126,6 @@ def load(folder: str | Path, allow_incomplete: bool = False) -> Result:
     if _manifest_stamp(folder) != stamp:
         raise NetselError(f"{folder} was replaced while it was being read; try again")
     return Result(manifest, tables)
-
-
-def stored_manifest(folder: str | Path) -> dict[str, Any] | None:
-    """Return the manifest in `folder`, or None if it has none that netsel wrote."""
-    try:
-        manifest = msgspec.json.decode((Path(folder) / MANIFEST).read_bytes(), type=dict)
-    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
-        return None
-    is_ours = isinstance(manifest.get("format_version"), int) and "kind" in manifest
-    return manifest if is_ours else None
 
 
 def _tables_to_replace(folder: Path, overwrite: bool) -> list[str]:
