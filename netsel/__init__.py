@@ -9,6 +9,9 @@ from typing import Any
 _EXPORTS = {
     "netsel.attachment": ("attach",),
     "netsel.cli": ("run_script",),
+    "netsel.paper": ("run_paper",),
+    "netsel.reports": ("write_report",),
+    "netsel.study": ("run_study",),
     "netsel.results": ("Result", "load"),
     "netsel.runs": ("SimulationError", "record", "run"),
     "netsel.scenarios": ("load_scenario", "problem_of"),

@@ -43,7 +43,10 @@ def load_scenario(
         fields["flows"] = flows
         words += ["--flows", str(flows)]
     scenario = _resolve(convert(fields, Scenario), Path())
-    problem_of(scenario)
+    table = problem_of(scenario).mos_table
+    for network in scenario.networks:
+        for traffic_type in scenario.traffic_types:
+            table.coefficients(traffic_type, network.technology)  # Refuses a missing row.
     return replace(scenario, origin=origin and origin + words)
 
 

@@ -1,29 +1,64 @@
-"""The `netsel` command."""
+"""The `netsel` command. Each command imports what it needs only when it runs."""
 
-import importlib
+import functools
 import sys
-from pathlib import Path
+from collections.abc import Callable
+from typing import Any
 
 import typer
 
+from netsel.cli import agent, doctor, fit, listing, paper, report, run, study, sweep, validate
 from netsel_bridge.errors import NetselError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.callback()(lambda: None)
-for module in sorted(Path(__file__).parent.glob("[a-z]*.py")):
-    loaded = importlib.import_module(f"netsel.cli.{module.stem}")
-    for name in (module.stem, "record", "keys", "list_names"):
-        if command := getattr(loaded, name, None):
-            app.command(name.removesuffix("_names"))(command)
+_INTERRUPTED = 130
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "run": run.run,
+    "record": run.record,
+    "study": study.study,
+    "sweep": sweep.sweep,
+    "paper": paper.paper,
+    "report": report.report,
+    "fit": fit.fit,
+    "agent": agent.agent,
+    "keys": agent.keys,
+    "list": listing.list_names,
+    "validate": validate.validate,
+    "doctor": doctor.doctor,
+}
+
+
+def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(**options: Any) -> None:
+        try:
+            command(**options)
+        except (NetselError, OSError, KeyboardInterrupt) as error:
+            typer.echo(f"netsel: {str(error) or 'interrupted'}", err=True)
+            raise typer.Exit(_INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1) from None
+
+    return guarded
+
+
+def _new_app(commands: dict[str, Callable[..., None]]) -> typer.Typer:
+    made = typer.Typer(
+        help="Does a network-selection result survive packet-level simulation?",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name, command in commands.items():
+        made.command(name)(_without_traceback(command))
+    return made
+
+
+app = _new_app(_COMMANDS)
 
 
 def main() -> None:
-    try:
-        app()
-    except (NetselError, OSError) as error:
-        sys.exit(f"netsel: {error}")
+    app(prog_name="netsel")
 
 
 def run_script(path: str) -> None:
-    sys.argv[1:1] = ["run", path]
-    main()
+    """Give a scenario script the options of `netsel run`."""
+    _new_app({"run": run.run})([path, *sys.argv[1:]])

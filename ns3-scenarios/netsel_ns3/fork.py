@@ -11,7 +11,7 @@ from collections.abc import Callable
 _PR_SET_PDEATHSIG = 1
 
 
-def fork(work: Callable[[], None]) -> int:
+def fork(work: Callable[[], object]) -> int:
     """Run `work` in a child, which exits with status 1 and a traceback if it raises."""
     parent = os.getpid()
     with warnings.catch_warnings():
@@ -23,9 +23,9 @@ def fork(work: Callable[[], None]) -> int:
     status = 1
     try:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        # On these cppyy would start a debugger, then carry on with a broken simulator.
-        for crash in (signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV):
-            signal.signal(crash, signal.SIG_DFL)
+        # On a crash cppyy would start a debugger, then carry on with a broken simulator.
+        for name in ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTERM"):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
         if os.getppid() == parent:
             work()
             status = 0

@@ -4,7 +4,6 @@ import atexit
 import contextlib
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -51,7 +50,6 @@ class Host:
                 pass_fds=[host_end.fileno()],
                 cwd=self._folder,
                 env=_ENVIRONMENT | os.environ,
-                start_new_session=True,  # Ctrl-C goes to the parent, which then stops the run.
             )
         atexit.register(self.close)
 
@@ -93,7 +91,7 @@ class Host:
     def close(self) -> None:
         atexit.unregister(self.close)
         if self.usable:
-            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()  # The kernel then kills its children.
             self._process.wait()
         if self._owner == os.getpid():
             shutil.rmtree(self._folder, ignore_errors=True)

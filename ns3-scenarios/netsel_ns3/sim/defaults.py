@@ -38,6 +38,10 @@ def start_world(scenario: Scenario, seed: int) -> None:
         _set_default(name, value)
 
 
+def run_number() -> int:
+    return int(ns.RngSeedManager.GetRun())
+
+
 def set_from_fields(scenario: Scenario, defaults: Mapping[str, object]) -> None:
     """Set the defaults for the objects made next, which scenario fields decide."""
     for name, value in defaults.items():

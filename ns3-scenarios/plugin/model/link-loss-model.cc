@@ -16,11 +16,13 @@ namespace netsel
 
 constexpr double SILENT_LOSS_DB = 1000;
 constexpr double ATTACH_LOSS_DB = 70;
+constexpr double BLOCKS_PER_DOPPLER_CYCLE = 50;
 constexpr double TURN = 2 * std::numbers::pi;
 
 Fading::Fading(double ricianK, double dopplerHz, int64_t stream)
     : m_directAmplitude(std::sqrt(ricianK / (ricianK + 1))),
-      m_rayAmplitude(std::sqrt(1 / (ricianK + 1) / RAYS))
+      m_rayAmplitude(std::sqrt(1 / (ricianK + 1) / RAYS)),
+      m_blockS(1 / (BLOCKS_PER_DOPPLER_CYCLE * dopplerHz))
 {
     auto uniform = CreateObject<UniformRandomVariable>();
     uniform->SetStream(stream);
@@ -40,12 +42,18 @@ Fading::GetGainDb(double timeS) const
     {
         return 0;
     }
-    std::complex<double> field = m_directAmplitude;
-    for (size_t ray = 0; ray < RAYS; ++ray)
+    const double startS = std::floor(timeS / m_blockS) * m_blockS;
+    if (startS != m_blockStartS)
     {
-        field += std::polar(m_rayAmplitude, m_radiansPerS[ray] * timeS + m_phases[ray]);
+        std::complex<double> field = m_directAmplitude;
+        for (size_t ray = 0; ray < RAYS; ++ray)
+        {
+            field += std::polar(m_rayAmplitude, m_radiansPerS[ray] * startS + m_phases[ray]);
+        }
+        m_blockStartS = startS;
+        m_blockGainDb = 10 * std::log10(std::norm(field));
     }
-    return 10 * std::log10(std::norm(field));
+    return m_blockGainDb;
 }
 
 TypeId

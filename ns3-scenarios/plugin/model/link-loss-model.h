@@ -24,6 +24,9 @@ class Fading
     static constexpr size_t RAYS = 12;
     double m_directAmplitude{1};
     double m_rayAmplitude{0};
+    double m_blockS{0};
+    mutable double m_blockStartS{-1};
+    mutable double m_blockGainDb{0};
     std::array<double, RAYS> m_radiansPerS{};
     std::array<double, RAYS> m_phases{};
 };
