@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from netsel.folders import locked, writing_to
 from netsel.results import load
+from netsel_agent.mos import MosTable, default_table
 from netsel_analysis.report.run_page import run_page
 from netsel_analysis.report.study_page import study_page
 from netsel_analysis.traces import read_trace
 from netsel_bridge.errors import InputError
-from netsel_bridge.traffic_types import THIN_TYPES
 
 
 def read_traces(paths: Sequence[str | Path]) -> pd.DataFrame | None:
@@ -37,7 +38,10 @@ def write_report(folder: str | Path, traces: Sequence[str | Path] = ()) -> Path:
     if kind == "study":
         page = study_page(result.manifest, result.tables, measured)
     elif kind in ("run", "recording"):
-        page = run_page(result.manifest, result.tables, THIN_TYPES, measured)
+        rows = result.manifest["scenario"].get("mos_table")
+        table = msgspec.convert({"rows": rows}, MosTable) if rows else default_table()
+        thin_types = list(filter(table.is_thin, table.traffic_types))
+        page = run_page(result.manifest, result.tables, thin_types, measured)
     else:
         raise InputError(f"{folder} holds a {kind!r} result; give a study, run or recording")
     with locked(folder), writing_to(Path(folder)):

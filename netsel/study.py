@@ -23,7 +23,7 @@ from netsel_analysis.study.rankings import winners
 from netsel_analysis.study.schedule import OUTCOMES
 from netsel_analysis.study.scores import INDEPENDENT_LEVELS
 from netsel_analysis.study.worlds import Worlds
-from netsel_bridge.errors import NetselError
+from netsel_bridge.errors import InputError, NetselError
 from netsel_ns3.scenario import Scenario, replay_obstacle
 
 # Given a stage's name, yields its `callback(done, total)`.
@@ -55,6 +55,8 @@ def run_study(
     if not isinstance(scenario, Scenario):
         scenario = load_scenario(scenario)
     problem, obstacle = problem_of(scenario), replay_obstacle(scenario)
+    if not schedule_of(scenario, 0)["available"].any():
+        raise InputError(f"no flow of {scenario.name} is within reach of a network")
     measured = read_traces(traces)
     plan = make_plan(
         problem,

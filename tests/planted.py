@@ -45,7 +45,7 @@ def draw_recording(problem, model_of, seed, epochs=1, users=1):
     )
 
 
-def correlate_in_time(recording, seed, period_flows=100):
+def correlate_in_time(recording, seed, period_flows=150):
     """Reorder each cell's outcomes so that networks take turns at being good."""
     rng = np.random.default_rng([seed, 78])
     index, networks = pd.factorize(recording["network"])

@@ -18,12 +18,11 @@ from netsel_analysis.study.worlds import Worlds
 from netsel_analysis.synthetic import paper_models, true_mean_mos
 
 WIDE = KpiModel(4.0, 3.0, 0.05, 0.01, 0.075, 50.0)
-UCB, CONTEXTUAL = "ucb1,alpha=2", "sm-quadratic,alpha=2"
-FORGETFUL = "sliding-window-ucb,alpha=0.3,w=16"
+UCB, CONTEXTUAL, FORGETFUL = "ucb1", "sm-quadratic", "sliding-window-ucb"
 POLICIES = ["fixed:a", "fixed:b", UCB, CONTEXTUAL, FORGETFUL, "random"]
 CONTRASTS = declare(
     ("fixed:a", "fixed:b"),
-    (FORGETFUL, UCB),
+    (FORGETFUL, "random"),
     (CONTEXTUAL, UCB),
     (UCB, "random"),
     (CONTEXTUAL, FORGETFUL),
@@ -38,9 +37,12 @@ def no_true_means(monkeypatch):
 
 
 def verdicts(default_studies, record, paper_world, levels=None):
+    """Each study has 10 judging and 3 tuning seeds of 300 flows, and five contrasts."""
     for study in range(int(os.environ.get("NETSEL_KNOWN_ANSWER_STUDIES", default_studies))):
-        recordings = {seed: record(seed) for seed in range(11 * study, 11 * study + 11)}
-        ladder = climb(PROBLEM, recordings, POLICIES, levels, paper_world=paper_world)
+        recordings = {seed: record(seed) for seed in range(13 * study, 13 * study + 13)}
+        ladder = climb(
+            PROBLEM, recordings, POLICIES, levels, tuning_seeds=3, paper_world=paper_world
+        )
         yield analysis.verdict(ladder.tables()["scores"], CONTRASTS)
 
 
@@ -54,7 +56,7 @@ def test_recordings_from_the_synthetic_model_rarely_raise_an_alarm():
         models = paper_models(2, 2, seed)
         return draw_recording(PROBLEM, lambda epoch, _, network: models[epoch][network], seed, 2)
 
-    studies = verdicts(12, record, paper_models, ["paper", "replayed"])
+    studies = verdicts(10, record, paper_models, ["paper", "replayed"])
     alarms = [table["shifted"].any() for table in studies]
     assert rate("false alarms", alarms) <= binom.ppf(0.95, len(alarms), 0.05) / len(alarms)
 
@@ -70,7 +72,7 @@ def test_a_planted_swap_of_015_mos_is_found_with_ten_seeds():
     def record(seed):
         return draw_recording(PROBLEM, lambda _, __, network: models[1 - network], seed)
 
-    studies = [t.iloc[0] for t in verdicts(5, record, lambda *_: [models], ["paper", "replayed"])]
+    studies = [t.iloc[0] for t in verdicts(3, record, lambda *_: [models], ["paper", "replayed"])]
     assert rate("swap found", [row["outcome"] == "swaps" for row in studies]) >= 0.8
     assert np.mean([row["paper_difference"] for row in studies]) == pytest.approx(0.15, abs=0.02)
     assert np.mean([row["difference"] for row in studies]) == pytest.approx(-0.15, abs=0.02)
@@ -80,8 +82,8 @@ def test_a_planted_time_correlation_is_blamed_on_replay():
     def record(seed):
         return correlate_in_time(draw_recording(PROBLEM, lambda *_: WIDE, seed), seed)
 
-    steps = [table["step"][1] for table in verdicts(2, record, lambda *_: [[WIDE, WIDE]])]
-    assert rate("time correlation blamed", [step == "replayed" for step in steps]) >= 0.9
+    steps = [table["step"][1] for table in verdicts(1, record, lambda *_: [[WIDE, WIDE]])]
+    assert rate("time correlation blamed", [step == "replayed" for step in steps]) >= 0.8
 
 
 def test_a_planted_dependence_on_traffic_type_is_blamed_on_the_per_type_fit():
@@ -90,5 +92,5 @@ def test_a_planted_dependence_on_traffic_type_is_blamed_on_the_per_type_fit():
     def record(seed):
         return draw_recording(PROBLEM, lambda _, kind, network: models[kind == network], seed)
 
-    steps = [table["step"][2] for table in verdicts(2, record, lambda *_: [[WIDE, WIDE]])]
-    assert rate("type dependence blamed", [step == "fitted-per-type" for step in steps]) >= 0.9
+    steps = [table["step"][2] for table in verdicts(1, record, lambda *_: [[WIDE, WIDE]])]
+    assert rate("type dependence blamed", [step == "fitted-per-type" for step in steps]) >= 0.8

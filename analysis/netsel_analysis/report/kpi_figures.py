@@ -58,7 +58,7 @@ def kpi_figure(quantiles: pd.DataFrame, traffic_type: str = ALL) -> Figure:
     rows = quantiles[simulated & (quantiles["traffic_type"] == traffic_type) | elsewhere]
     palette = colours(quantiles.loc[quantiles["source"] == PACKETS, "network"])
     traces = rows.loc[rows["source"].str.startswith(MEASURED), ["source", "network"]]
-    trace_styles = {
+    trace_styles: dict[Any, dict[str, Any]] = {
         key: {"color": grey, "linestyle": dashes}
         for key, grey, dashes in zip(
             dict.fromkeys(traces.itertuples(index=False, name=None)),

@@ -60,14 +60,15 @@ def contrast_figure(levels_table: pd.DataFrame, margin: float = MARGIN_MOS) -> F
 def ladder_figure(
     scores: pd.DataFrame, highlight: Sequence[str] = (), horizon: str = "scenario"
 ) -> Figure:
-    """Draw each policy's mean MOS up the ladder, as its distance from the level's average.
+    """Draw each policy's mean MOS up the ladder, relative to the highlighted ones.
 
-    Policies not in `highlight` are grey. Only levels that ran every policy are drawn.
+    Other policies are grey, and may leave the panel. Only levels that ran every policy are drawn.
     """
     table = by_level(scores, horizon=horizon).set_index("policy")
     table = table.loc[:, table.count() == table.count().max()]
-    table -= table.mean()
     palette = colours(highlight or table.index)
+    shown = table.index.isin(palette)
+    table -= table[shown].mean()
     figure = Figure(figsize=(COLUMN_IN, 3.0), layout="constrained")
     panel = figure.subplots()
     for policy, row in table.iterrows():
@@ -77,7 +78,8 @@ def ladder_figure(
             panel.plot(row.to_numpy(), color=GREY, linewidth=0.6, zorder=1, label="others")
     ticks = [level.replace("-per", "\nper") for level in table.columns]
     panel.set_xticks(range(len(ticks)), ticks)
-    panel.set_ylabel("MOS above the policies' average")
+    reach = 1.4 * np.fmax(table[shown].abs().max().max(), MARGIN_MOS)
+    panel.set(ylabel="MOS above the named policies' average", ylim=(-reach, reach))
     add_legend(figure, [panel], 2)
     return figure
 

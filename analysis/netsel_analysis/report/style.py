@@ -45,9 +45,9 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 
 def add_legend(figure: Figure, axes: Iterable[Axes], columns: int) -> None:
     """One legend above the panels, with each label once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for panel in axes:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+        figure.legend(entries.values(), list(entries), loc="outside upper center", ncols=columns)

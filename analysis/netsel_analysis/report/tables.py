@@ -5,19 +5,18 @@ import pandas as pd
 from netsel_analysis.text import latex_text
 
 
-def _text(value: object) -> str:
-    if pd.isna(value):
-        return "-"
-    if isinstance(value, float):
-        if 0 < abs(value) < 0.001:
-            return f"{value:.4f}".replace("-0.0000", "0.0000")
-        return f"{value:.3f}" if abs(value) < 100 else f"{value:.0f}"
-    return str(value)
+def _texts(column: pd.Series) -> list[str]:
+    if not pd.api.types.is_float_dtype(column):
+        return ["-" if pd.isna(value) else str(value) for value in column]
+    sizes = column[column.abs() > 0].abs()
+    decimals = 1 if sizes.median() >= 10 else 4 if sizes.median() < 0.01 else 3
+    rounded = column.round(decimals) + 0.0  # no "-0.000"
+    return ["-" if pd.isna(value) else f"{value:.{decimals}f}" for value in rounded]
 
 
 def cell_texts(table: pd.DataFrame) -> list[list[str]]:
     """The header and the rows, with numbers rounded for reading."""
-    columns = (map(_text, table[name].tolist()) for name in table)
+    columns = (_texts(table[name]) for name in table)
     return [list(map(str, table.columns)), *map(list, zip(*columns, strict=True))]
 
 

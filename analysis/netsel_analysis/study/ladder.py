@@ -57,15 +57,16 @@ class Ladder:
     def run_scenario_horizon(self, level: str) -> None:
         """Run one of `levels`, "paper" first, on each seed's own recording."""
         problem = self._worlds.problem
-        draws = range(1 if level == "replayed" else _DRAWS_PER_SEED)
         worlds = {
-            seed: [self._worlds.build(level, [seed], draw=draw) for draw in draws]
+            seed: [self._worlds.build(level, [seed], draw=draw) for draw in range(_DRAWS_PER_SEED)]
             for seed in self._worlds.recordings
         }
         tuning = [world for seed in self._tuning_seeds for world in worlds[seed]]
         self._tune("scenario", level, problem, tuning)
-        totals = {seed: sum(map(self._worlds.totals, own)) for seed, own in worlds.items()}
-        all_totals = np.sum(list(totals.values()), axis=0)
+        if level == "replayed":  # only the first draw is the whole recording
+            worlds = {seed: draws[:1] for seed, draws in worlds.items()}
+        totals = {seed: sum(map(self._worlds.totals, draws)) for seed, draws in worlds.items()}
+        all_totals = np.array(list(totals.values())).sum(axis=0)
         for seed in self._seeds:
             if level == "paper":
                 means = self._worlds.paper_means(seed)

@@ -76,8 +76,9 @@ def recorded_source(level: str, seen: Observations, problem: Problem) -> Source:
     def fitted_per_type(
         condition: int, traffic_type: int, network: int, flows: int, rng: np.random.Generator
     ) -> np.ndarray:
-        pool = seen.outcomes[seen.rows(condition, traffic_type, network), : len(KPIS)]
-        return _draw(fit_model(*pool.T, fallback=PAPER_MODEL), flows, rng)
+        rows = seen.rows(condition, traffic_type, network)
+        throughput, delay, loss = seen.outcomes[rows, : len(KPIS)].T
+        return _draw(fit_model(throughput, delay, loss, PAPER_MODEL), flows, rng)
 
     def resampled(
         condition: int, traffic_type: int, network: int, flows: int, rng: np.random.Generator

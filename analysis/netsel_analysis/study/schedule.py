@@ -65,15 +65,17 @@ class Recording:
     def from_table(
         cls, flows: pd.DataFrame, networks: Sequence[str], traffic_types: Sequence[str]
     ) -> "Recording":
-        flow = np.unique(flows["flow"].to_numpy(), return_inverse=True)[1]
+        ids, flow = np.unique(flows["flow"].to_numpy(), return_inverse=True)
         cell = flow * len(networks) + codes(flows["network"], networks)
-        if not len(flows) or not np.array_equal(np.sort(cell), np.arange(cell.max() + 1)):
+        if not len(flows) or not np.array_equal(np.sort(cell), np.arange(len(ids) * len(networks))):
             raise InputError("a recording has exactly one row per flow and network")
         flows = flows.iloc[np.argsort(cell)]
         shape = (-1, len(networks))
         first = flows.iloc[:: len(networks)]
         schedule = Schedule(
-            *(first[name].to_numpy(np.int64) for name in ("user", "epoch", "condition")),
+            first["user"].to_numpy(np.int64),
+            first["epoch"].to_numpy(np.int64),
+            first["condition"].to_numpy(np.int64),
             codes(first["traffic_type"], traffic_types),
             first["start_s"].to_numpy(float),
             flows["available"].to_numpy(bool).reshape(shape),

@@ -30,6 +30,7 @@ PaperWorld = Callable[[int, int, int], Sequence[Sequence[KpiModel]]]
 # which would pass for dependence on the traffic type. Seeds are pooled to reach this size.
 _LEAST_CELL_FLOWS = 40
 _POOL_TRIALS = 100
+_REPLAY_SKIP_FLOWS = 7
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,10 @@ class Worlds:
             schedule = schedule.stretched(flows, np.random.default_rng([seed, flows]))
         rng = np.random.default_rng([seed, len(schedule), 1 + list(LEVELS).index(level), draw])
         if level == "replayed":
-            outcomes = self.recordings[seed].outcomes
+            # A further draw starts a few flows later, which changes a policy's luck at start-up.
+            skipped = min(draw * _REPLAY_SKIP_FLOWS, len(schedule) // 10)
+            schedule = Schedule(*(column[skipped:] for column in vars(schedule).values()))
+            outcomes = self.recordings[seed].outcomes[skipped:]
         elif level == "paper":
             outcomes = draw_outcomes(schedule, paper_source(self._paper_models(seed)), rng)
         else:
@@ -122,8 +126,8 @@ class Worlds:
         offsets = np.flatnonzero(
             min(patterns, key=lambda p: (abs(np.fft.fft(p)) ** 4).sum().round())
         )
-        offsets -= offsets[0]
-        return [[seeds[(at + by) % len(seeds)] for by in offsets] for at in range(len(seeds))]
+        shifts = (offsets - offsets[0]).tolist()
+        return [[seeds[(at + by) % len(seeds)] for by in shifts] for at in range(len(seeds))]
 
     def _paper_models(self, seed: int) -> Sequence[Sequence[KpiModel]]:
         return self._paper_world(self._shape[2], self._shape[0], seed)
