@@ -8,6 +8,7 @@ from typing import Any
 
 _EXPORTS = {
     "netsel.attachment": ("attach",),
+    "netsel.campaign.sweep": ("sweep",),
     "netsel.cli": ("run_script",),
     "netsel.paper": ("run_paper",),
     "netsel.reports": ("write_report",),

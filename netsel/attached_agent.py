@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 
 from netsel.agents import LocalAgent, problem_in, steer
-from netsel.results import Result, new_manifest, save
-from netsel.runs import failure
+from netsel.results import Result, new_manifest
+from netsel.runs import failure, save_or_rescue
 from netsel.session import Session
 from netsel.tables import chosen_table
 from netsel_agent.registry import PolicySpec
@@ -48,9 +48,9 @@ def serve(job: AttachedRun, endpoint: str, script: TextIO) -> None:
             agent = LocalAgent(job.policy, hello)
             server.welcome(agent.label)
             steer(session, agent, hello.flows)
-        except (Exception, KeyboardInterrupt) as error:
+        except BaseException as error:
             raise failure(error, _result(job, session, hello.seed), job.out, job.command) from None
-    save(_result(job, session, hello.seed), job.out, job.overwrite)
+    save_or_rescue(_result(job, session, hello.seed), job.out, job.overwrite)
 
 
 def _result(job: AttachedRun, session: Session, seed: int) -> Result:

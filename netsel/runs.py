@@ -1,8 +1,9 @@
 """Runs a scenario from start to end, and keeps what finished if it fails."""
 
+import tempfile
 import traceback
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -93,14 +94,26 @@ def execute(
             except Exception as error:
                 live.explain(error)
                 raise
-        except (Exception, KeyboardInterrupt) as error:
+        except BaseException as error:
             live.close()
             raise failure(error, _result(live, agent), out, spec.command(agent_endpoint)) from error
         result = _result(live, agent)
         if out is not None:
-            save(result, out, overwrite)
+            save_or_rescue(result, out, overwrite)
             _replace_pcaps(live, Path(out) / "pcap")
         return result
+
+
+def save_or_rescue(result: Result, out: str | Path, overwrite: bool) -> None:
+    """A result that took hours and does not fit in `out` goes to the temporary folder."""
+    try:
+        save(result, out, overwrite)
+    except NetselError as error:
+        with suppress(NetselError, OSError):
+            rescue = tempfile.mkdtemp(prefix="rescued-netsel-")
+            save(result, rescue)
+            error.args = (f"{error}\nThe result is in {rescue} instead.",)
+        raise
 
 
 def failure(
@@ -116,11 +129,11 @@ def failure(
         try:
             # A run that failed never replaces a stored result, even with --overwrite.
             folder = Path(out, "incomplete") if Path(out, "manifest.json").exists() else Path(out)
-            save(partial, folder, overwrite=True)
+            save_or_rescue(partial, folder, overwrite=True)
             count = partial.flows["flow"].nunique()
             lines.append(f"{count} finished flows are in {folder}, marked incomplete.")
         except NetselError as unsaved:
-            lines.append(f"The finished flows are lost: {unsaved}")
+            lines.append(str(unsaved))
     lines.append(f"To repeat the run: {command}")
     if isinstance(error, KeyboardInterrupt):
         return KeyboardInterrupt("\n".join(lines))

@@ -33,7 +33,8 @@ class _Checked(msgspec.StructMeta):
 class Record(
     msgspec.Struct, metaclass=_Checked, frozen=True, kw_only=True, forbid_unknown_fields=True
 ):
-    pass
+    def __reduce__(self) -> tuple[Any, ...]:
+        return convert, (msgspec.structs.asdict(self), type(self))
 
 
 def convert(fields: Mapping[str, Any], record_type: Any) -> Any:

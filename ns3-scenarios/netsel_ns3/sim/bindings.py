@@ -12,6 +12,7 @@ _PLUGIN_HEADERS = (
     "model/attachment.h",
     "model/background-load.h",
     "helper/medium-helper.h",
+    "helper/rlc-helper.h",
     "helper/simulation-helper.h",
 )
 

@@ -22,6 +22,8 @@ _DEFAULTS = {
     "ns3::ThresholdPreambleDetectionModel::MinimumRssi": -92,
     # ns-3 aborts in the re-establishment that follows a radio link failure.
     "ns3::LteUePhy::EnableRlfDetection": False,
+    # ns-3 cannot split a retransmission, which would stall the bearer after a fade.
+    "ns3::LteRlcAm::TxOpportunityForRetxAlwaysBigEnough": True,
     # These feed only trace sources that nothing listens to.
     "ns3::LteUePhy::RsrpSinrSamplePeriod": 10_000,
     "ns3::LteEnbPhy::UeSinrSamplePeriod": 10_000,

@@ -5,8 +5,8 @@ from typing import Any
 from netsel_ns3 import spectrum
 from netsel_ns3.networks import Lte
 from netsel_ns3.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns
-from netsel_ns3.sim.defaults import set_from_fields, text_value
+from netsel_ns3.sim.bindings import load, ns, plugin
+from netsel_ns3.sim.defaults import set_from_fields
 from netsel_ns3.sim.nodes import assign_address
 from netsel_ns3.sim.site import Site
 
@@ -46,20 +46,10 @@ def build_lte(scenario: Scenario, sites: list[Site], medium: Any) -> Any:
 
 
 def finish_attach(site: Site) -> bool:
-    """Size the buffers of the bearers, which exist only now. Return whether all have one."""
+    """Prepare the bearers, which exist only now. Return whether all have one."""
     assert isinstance(site.network, Lte)
-    size = text_value(round(site.network.rlc_buffer_kb * 1000))
-    owners = [(site.cell_device, "LteEnbRrc/UeMap/*")] + [(x, "LteUeRrc") for x in site.devices]
-    return all(
-        ns.Config.SetFailSafe(
-            f"{path_of(device)}/{rrc}/DataRadioBearerMap/*/LteRlc/MaxTxBufferSize", size
-        )
-        for device, rrc in owners
-    )
-
-
-def path_of(device: Any) -> str:
-    return f"/NodeList/{device.GetNode().GetId()}/DeviceList/{device.GetIfIndex()}"
+    buffer_bytes = round(site.network.rlc_buffer_kb * 1000)
+    return all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices)
 
 
 def _defaults(cell: Lte, terminals: int) -> dict[str, object]:

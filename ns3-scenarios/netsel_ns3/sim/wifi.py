@@ -61,10 +61,11 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
     site.cell_device, site.gateway = install(mac, site.cell, cell.power_dbm, None), site.cell
     for index, terminal in enumerate(site.terminals):
         mac = ns.WifiMacHelper()
-        if index < len(scenario.users):
+        if index < len(scenario.users) and not cell.ofdma:
             mac.SetType("ns3::StaWifiMac")
         else:
-            # A background terminal stays associated while it sleeps, as in power save.
+            # A background terminal stays associated while it sleeps, as in power save. With
+            # OFDMA all do: ns-3 aborts when it schedules a station that has left unnoticed.
             mac.SetType("ns3::StaWifiMac", "MaxMissedBeacons", text_value(_NEVER_MISSED_BEACONS))
         site.devices.append(install(mac, terminal, cell.terminal_power_dbm, index))
         plugin.PinArp(site.devices[-1], site.cell_device)
