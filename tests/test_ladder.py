@@ -188,4 +188,5 @@ def test_a_policy_that_raises_is_listed_and_the_others_go_on(recordings, tmp_pat
     scored = set(tables["scores"][["level", "policy"]].itertuples(index=False, name=None))
     assert scored == {("paper", name), ("paper", "random"), ("replayed", "random")}
     assert tables["failures"]["seed"].tolist() == [0, 1, 2, 3]
-    assert set(tables["failures"]["message"]) == {"KeyError: 'too quick'"}
+    message = f"KeyError: 'too quick'\nRaised in {tmp_path}/late.py:5"
+    assert set(tables["failures"]["message"]) == {message}

@@ -37,4 +37,4 @@ def study_text(manifest: Mapping[str, Any], tables: wording.Tables) -> str:
         parts.append(f"FAILED {row.level} {row.policy} seed {row.seed}: {cause}\n  {row.command}")
     if len(failures) > _MOST_FAILURES_SHOWN:
         parts.append(f"The report lists all {len(failures)} failed runs.")
-    return "\n\n".join(part.rstrip() for part in parts)
+    return "\n\n".join(part.rstrip() for part in parts if part)

@@ -87,7 +87,8 @@ def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
 def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
     """One per declared contrast."""
     judged, levels = (f(tables["scores"], tables["contrasts"]) for f in (verdict, contrast_levels))
-    flows = {"scenario": manifest["scenario"]["flows"], "paper": manifest["paper_horizon"]}
+    scenario_flows = manifest["scenario"]["flows"] * len(manifest["scenario"]["users"])
+    flows = {"scenario": scenario_flows, "paper": manifest["paper_horizon"]}
     found = []
     for claim, first, second in tables["contrasts"].itertuples(index=False):
         answer, details = "inconclusive", []
@@ -134,9 +135,9 @@ def overview(tables: Tables) -> list[str]:
     pairs = [f"{row.first} and {row.second}" for row in swaps.itertuples()]
     if len(pairs) > _MOST_SWAPS_NAMED:
         pairs[_MOST_SWAPS_NAMED:] = [f"{len(pairs) - _MOST_SWAPS_NAMED} more"]
-    lines.append(
-        f"Pairs that surely swap between paper and {top}: {'; '.join(pairs) or 'none found'}."
-    )
+    if scores["policy"].nunique() > 1:
+        named = "; ".join(pairs) or "none found"
+        lines.append(f"Pairs that surely swap between paper and {top}: {named}.")
     for row in rankings.deployment_loss(scores, tables["tuning"])[-1:].itertuples():
         lines.append(
             f"Deploying the synthetic winner, {row.paper_winner}, loses "

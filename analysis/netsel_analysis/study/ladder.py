@@ -1,6 +1,7 @@
 """Tune and judge policies on each level of the realism ladder."""
 
 import math
+import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from netsel_analysis.study.metrics import Measure, Yardstick, chosen, measure
 from netsel_analysis.study.schedule import codes
 from netsel_analysis.study.scores import INDEPENDENT_LEVELS, METRICS
 from netsel_analysis.study.worlds import World, Worlds, means_of
+from netsel_bridge.messages import describe
 
 _FAILURE_COLUMNS = ["horizon", "level", "policy", "seed", "message", "command"]
 _SCORE_COLUMNS = ["horizon", "level", "settings", "policy", "seed", "pooled", *METRICS]
@@ -84,8 +86,9 @@ class Ladder:
         problem = self._worlds.problem
         stretch = flows / len(self._worlds.recordings[self._seeds[0]].schedule)
         problem = msgspec.structs.replace(problem, horizon=math.ceil(problem.horizon * stretch))
-        # One long run on all the tuning recordings holds more flows than the short runs together.
-        self._tune("paper", level, problem, [self._worlds.build(level, self._tuning_seeds, flows)])
+        seeds = list(self._tuning_seeds)  # tuning needs no interval, so each pools them all
+        pools = (seeds[at:] + seeds[:at] for at in range(len(seeds)))
+        self._tune("paper", level, problem, (self._worlds.build(level, p, flows) for p in pools))
         world_done()
         for pool in self._worlds.pools(self._seeds):
             world = self._worlds.build(level, pool, flows)
@@ -112,14 +115,16 @@ class Ladder:
     ) -> None:
         self._failures[horizon, level, policy, seed] = (message, command)
 
-    def _tune(self, horizon: str, level: str, problem: Problem, worlds: list[World]) -> None:
+    def _tune(self, horizon: str, level: str, problem: Problem, worlds: Iterable[World]) -> None:
         grids = {policy: tuning_grid(spec, problem) for policy, spec in self._policies.items()}
         means: dict[str, list[float]] = defaultdict(list)
+        runs = 0
         for world in worlds:
+            runs += 1
             played = self._play(horizon, level, problem, world, chain(*grids.values()))
             for label, choices in played.items():
                 means[label].append(chosen(world.table.mos, choices).mean())
-        mean_mos = {label: np.mean(mos) for label, mos in means.items() if len(mos) == len(worlds)}
+        mean_mos = {label: np.mean(mos) for label, mos in means.items() if len(mos) == runs}
         for policy, grid in grids.items():
             if tried := [spec for spec in grid if spec.label in mean_mos]:
                 best = max(tried, key=lambda spec: mean_mos[spec.label])
@@ -169,7 +174,8 @@ class Ladder:
                         future = started.get(label)
                         played[label] = future.result() if future else world.play(build)
                     except Exception as error:  # a user's policy can raise anything
-                        message = f"{type(error).__name__}: {error}"
+                        frame = traceback.extract_tb(error.__traceback__)[-1]
+                        message = f"{describe(error)}\nRaised in {frame.filename}:{frame.lineno}"
                         self.add_failure(horizon, level, label, world.seed, message)
             finally:
                 threads.shutdown(cancel_futures=True)
