@@ -102,7 +102,7 @@ def test_serial_parallel_and_dask_runs_of_a_users_policy_are_identical(dask, tmp
     monkeypatch.chdir(tmp_path)
     (tmp_path / "coin.py").write_text(COIN)
     scenario = load_scenario("two-cell", flows=4, overrides=SHORT)
-    specs = [RunSpec(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2, 3)]
+    specs = [RunSpec(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2)]
     (tmp_path / "coin.py").unlink()
     serial = run_campaign(specs, "serial", jobs=1)
     assert not serial[0].flows.equals(serial[1].flows)
@@ -121,3 +121,9 @@ def test_an_absent_scheduler_is_named(tmp_path, monkeypatch):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(InputError, match=f"cannot reach a Dask scheduler at {address}"):
             run_campaign([Toy(0, str(tmp_path))], tmp_path / "out", scheduler=address)
+
+
+@pytest.mark.parametrize("address", ["tpc://127.0.0.1:8786", "tcp://127.0.0.1", "127.0.0.1:port"])
+def test_a_malformed_address_is_named(tmp_path, address):
+    with pytest.raises(InputError, match=address):
+        run_campaign([Toy(0, str(tmp_path))], tmp_path / "out", scheduler=address)

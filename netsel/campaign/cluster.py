@@ -23,6 +23,7 @@ def run_on_cluster(
 
     requests = [pack(key, task) for key, task in tasks.items()]
     try:
+        distributed.comm.get_address_host(address)  # a Client hangs on a malformed address
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error

@@ -12,7 +12,9 @@ _FAILURES_SHOWN = 10
 
 def sweep(
     scenario: ScenarioArg,
-    policy: Annotated[list[str], typer.Option(help="NAME or NAME,KEY=VALUE,... Repeatable.")],
+    policy: Annotated[
+        list[str], typer.Option(metavar="SPEC", help="NAME or NAME,KEY=VALUE,... Repeatable.")
+    ],
     out: Out,
     vary: Annotated[
         list[str] | None,
