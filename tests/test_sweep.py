@@ -121,7 +121,8 @@ def test_failed_runs_are_listed_and_retried(tmp_path, monkeypatch):
         "--seeds 1 --flows 2 --jobs 1 --out out"
     ) + [f"--set={override}" for override in CHEAP]
     failed = CliRunner().invoke(app, words)
-    assert "1 of 2 runs failed" in str(failed.exception)
+    assert failed.exit_code == 1
+    assert "1 of 2 runs failed" in failed.output
     assert "not this one" in failed.output
     with pytest.raises(netsel.InputError, match="incomplete"):
         netsel.load("out")
