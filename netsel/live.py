@@ -36,7 +36,7 @@ class LiveRun:
             endpoint = f"ipc://{folder}/bridge"
             self._server = Server(endpoint, watch=self._host.check)
             stack.callback(self._server.close)
-            self._jobs = _plan_jobs(spec, endpoint, folder)
+            self._jobs = plan_jobs(spec, endpoint, folder)
             stack.callback(self._host.stop)
             self._host.start(self._jobs)
             self._cleanup = stack.pop_all()
@@ -122,7 +122,7 @@ class LiveRun:
         return tables.packet_table(pd.concat(parts, ignore_index=True))
 
 
-def _plan_jobs(spec: RunSpec, endpoint: str, folder: Path) -> list[DomainJob]:
+def plan_jobs(spec: RunSpec, endpoint: str, folder: Path) -> list[DomainJob]:
     networks = spec.scenario.networks
     domains = radio_domains(networks) if spec.split else [list(range(len(networks)))]
     if spec.policy:

@@ -120,7 +120,7 @@ def _run_script(path: Path) -> Scenario:
 def _resolve(scenario: Scenario, folder: Path) -> Scenario:
     """Put the content of the files that a scenario names into it."""
     users = [
-        Ns2Trace(points=read_ns2_trace(folder / route.path, route.node), node=route.node)
+        Ns2Trace(points=tuple(read_ns2_trace(folder / route.path, route.node)), node=route.node)
         if isinstance(route, Ns2Trace) and route.path
         else route
         for route in scenario.users

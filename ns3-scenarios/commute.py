@@ -12,7 +12,7 @@ from netsel import (
     run_script,
 )
 
-through_walls = Propagation(extra_loss_db=9, shadowing_db=3, shadowing_distance_m=25)
+through_walls = Propagation(extra_loss_db=6, shadowing_db=3, shadowing_distance_m=25)
 
 scenario = Scenario(
     name="commute",
@@ -49,13 +49,13 @@ scenario = Scenario(
             backhaul=Backhaul(down_mbps=4, up_mbps=1, queue_ms=250),
             load=[Load(terminals=1, down_mbps=0.2, backhaul_down_mbps=3.6)],
         ),
-        # Free, and capped at a low rate.
+        # Fast, over a lossy wireless backhaul.
         Wifi(
             name="station",
             position_m=(80, 66),
             channel=149,
             propagation=through_walls,
-            backhaul=Backhaul(down_mbps=2.5, up_mbps=1, delay_ms=8),
+            backhaul=Backhaul(down_mbps=20, up_mbps=5, delay_ms=8, loss_rate=0.012),
         ),
     ],
 )

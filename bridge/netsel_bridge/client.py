@@ -11,9 +11,10 @@ from zmq.utils.monitor import recv_monitor_message
 from netsel_bridge import messages
 from netsel_bridge.errors import BridgeError, InputError
 from netsel_bridge.messages import Choice, Done, Error, Goodbye, Hello, Message, Request, Welcome
-from netsel_bridge.sockets import close_socket, open_socket, read_key
+from netsel_bridge.sockets import close_socket, frame_sender, open_socket, read_key
 
 CONNECT_TIMEOUT_S = 120.0
+_NOW = int(zmq.NOBLOCK)
 Reply = TypeVar("Reply", bound=Message)
 
 
@@ -32,6 +33,7 @@ class Client:
         self._welcomed = False
         curve = keys and (read_key(keys / "simulator.key_secret"), read_key(keys / "agent.key"))
         self._socket = open_socket(zmq.DEALER, endpoint, keys)
+        self._send_frame = frame_sender(self._socket)
         self._monitor = self._socket.get_monitor_socket(
             zmq.EVENT_CONNECTED | zmq.EVENT_DISCONNECTED
         )
@@ -77,7 +79,7 @@ class Client:
     def _exchange(self, message: Message, expected: type[Reply]) -> Reply:
         data = b""
         try:
-            self._socket.send(messages.encode(message), zmq.NOBLOCK)
+            self._send_frame(messages.encode(message), _NOW)
         except zmq.Again:
             raise self._gone() from None
         disconnected = False

@@ -39,7 +39,7 @@ class Message(msgspec.Struct, frozen=True, tag_field="type", tag=str.lower):
     pass
 
 
-class Hello(Message):
+class Hello(Message, frozen=True):
     """Opens a run. Network indices in later messages refer to `networks`."""
 
     version: int
@@ -53,12 +53,12 @@ class Hello(Message):
     mos_table: dict[str, Any] | None = None
 
 
-class Welcome(Message):
+class Welcome(Message, frozen=True):
     version: int
     policy: str = "external"
 
 
-class Request(Message):
+class Request(Message, frozen=True):
     """Asks for a flow's network, and brings the outcomes that finished by `time_s`."""
 
     flow: Count
@@ -70,20 +70,20 @@ class Request(Message):
     outcomes: tuple[Report, ...] = ()
 
 
-class Choice(Message):
+class Choice(Message, frozen=True):
     flow: Count
     network: int | None
 
 
-class Done(Message):
+class Done(Message, frozen=True):
     outcomes: tuple[Report, ...] = ()
 
 
-class Goodbye(Message):
+class Goodbye(Message, frozen=True):
     pass
 
 
-class Error(Message):
+class Error(Message, frozen=True):
     message: str
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import socket as posix_socket
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import zmq
@@ -12,7 +12,10 @@ from msgspec.structs import replace
 from netsel_bridge import messages
 from netsel_bridge.errors import BridgeError, InputError
 from netsel_bridge.messages import Choice, Done, Error, Goodbye, Hello, Message, Request, Welcome
-from netsel_bridge.sockets import close_socket, open_socket, read_key
+from netsel_bridge.sockets import close_socket, frame_sender, open_socket, read_key
+
+
+_MORE = int(zmq.SNDMORE)
 
 
 class Server:
@@ -35,6 +38,7 @@ class Server:
             _refuse_taken(self._path)
         curve = keys and (read_key(keys / "agent.key_secret"), read_key(keys / "simulator.key"))
         self._socket = open_socket(zmq.ROUTER, endpoint, keys)
+        self._send_frame = frame_sender(self._socket)
         self._socket.router_mandatory = True
         self._socket.sndhwm = 0  # Liveness checks pile up for a client held in a debugger.
         if curve:
@@ -55,7 +59,10 @@ class Server:
             os.chmod(self._path, 0o600)
 
     def accept(self, names: Sequence[str] | None = None) -> Hello:
-        """Wait until clients have offered all of `names`, or for one client. Return a hello."""
+        """Wait until clients have offered all of `names`, or for one client. Return a hello.
+
+        A client that offers them all must do so in their order.
+        """
         while True:
             client, hello = self._receive()
             if not isinstance(hello, Hello):
@@ -83,18 +90,22 @@ class Server:
                 raise messages.unexpected(message, "simulator", "request or done")
             if client in parts:
                 raise BridgeError("duplicate message: the simulator did not wait for its answer")
+            _check_networks(message, len(self._networks_of[client]))
             parts[client] = message
-        joined = self._join(parts)
+        joined = self._join(parts) if len(parts) > 1 else parts[client]
         if isinstance(joined, Request):
             self._check_order(joined)
             self._asked = joined
         return joined
 
-    def answer(self, networks: Container[int]) -> None:
+    def answer(self, networks: Collection[int]) -> None:
         """Send the gathered flow over these networks: one, none, or all for a recording."""
         assert self._asked is not None
         for client, indices in self._networks_of.items():
-            own = next((own for own, index in enumerate(indices) if index in networks), None)
+            own = None
+            for network in networks:
+                if network in indices:
+                    own = indices.index(network)
             self._send(client, Choice(self._asked.flow, own))
 
     def goodbye(self) -> None:
@@ -129,17 +140,8 @@ class Server:
             indices = self._networks_of[client]
             if getattr(part, "flow", None) != getattr(first, "flow", None):
                 raise BridgeError("the radio domains disagree about the next flow")
-            for report in part.outcomes:
-                if report.network >= len(indices):
-                    raise BridgeError(
-                        f"flow {report.flow} reports unknown network {report.network}"
-                    )
-                outcomes.append(replace(report, network=indices[report.network]))
+            outcomes += [replace(x, network=indices[x.network]) for x in part.outcomes]
             if isinstance(part, Request):
-                if not len(part.available) == len(part.signal_db) == len(indices):
-                    raise BridgeError(
-                        f"flow {part.flow}: available and signal_db need {len(indices)} entries"
-                    )
                 for own, index in enumerate(indices):
                     available[index], signal_db[index] = part.available[own], part.signal_db[own]
         if isinstance(first, Done):
@@ -189,10 +191,18 @@ class Server:
 
     def _send(self, client: bytes, message: Message | None) -> None:
         try:
-            self._socket.send(client, zmq.SNDMORE)
-            self._socket.send(messages.encode(message) if message else b"")
+            self._send_frame(client, _MORE)
+            self._send_frame(messages.encode(message) if message else b"")
         except zmq.ZMQError:
             raise BridgeError("the simulator disconnected") from None
+
+
+def _check_networks(message: Request | Done, count: int) -> None:
+    for report in message.outcomes:
+        if report.network >= count:
+            raise BridgeError(f"flow {report.flow} reports unknown network {report.network}")
+    if type(message) is Request and not len(message.available) == len(message.signal_db) == count:
+        raise BridgeError(f"flow {message.flow}: available and signal_db need {count} entries")
 
 
 class _Only:

@@ -2,10 +2,12 @@
 
 import ipaddress
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import zmq
 import zmq.auth
+import zmq.backend
 
 from netsel_bridge.errors import InputError
 from netsel_bridge.messages import MAX_MESSAGE_BYTES
@@ -34,6 +36,11 @@ def open_socket(kind: int, endpoint: str, keys: Path | None) -> zmq.Socket:
     socket.tcp_maxrt = 60_000
     socket.handshake_ivl = 0
     return socket
+
+
+def frame_sender(socket: zmq.Socket) -> Callable[..., object]:
+    """pyzmq's compiled `send`, without the Python wrapper that handles draft socket types."""
+    return zmq.backend.Socket.send.__get__(socket)
 
 
 def close_socket(socket: zmq.Socket) -> None:

@@ -16,7 +16,7 @@ Capacity = Annotated[float, Meta(ge=0.01, le=100_000)]
 Milliseconds = Annotated[float, Meta(ge=0, le=10_000)]
 
 
-class Backhaul(Record):
+class Backhaul(Record, frozen=True):
     """The wired link between a network and the server."""
 
     down_mbps: Capacity = 100
@@ -26,7 +26,7 @@ class Backhaul(Record):
     loss_rate: Fraction = 0
 
 
-class Propagation(Record):
+class Propagation(Record, frozen=True):
     """Free-space loss at 1 m, then log-distance loss, shadowing and flat fading."""
 
     exponent: Annotated[float, Meta(ge=1, le=8)] = 3
@@ -38,7 +38,7 @@ class Propagation(Record):
     doppler_hz: Annotated[float, Meta(gt=0, le=1000)] = 5
 
 
-class Load(Record):
+class Load(Record, frozen=True):
     """The background load from one point of the run until the next `Load`."""
 
     at_fraction: Fraction = 0
@@ -55,14 +55,14 @@ class Load(Record):
             raise InputError("down_mbps and up_mbps are per terminal, and terminals is 0")
 
 
-class Outage(Record):
+class Outage(Record, frozen=True):
     """The cell is off the air."""
 
     at_fraction: Fraction
     duration_s: Seconds
 
 
-class Cell(Record, tag_field="kind"):
+class Cell(Record, frozen=True, tag_field="kind"):
     """What LTE and Wi-Fi networks have in common."""
 
     name: Annotated[str, Meta(min_length=1, max_length=100)]
@@ -91,7 +91,7 @@ class Cell(Record, tag_field="kind"):
         return max((load.terminals for load in self.load), default=0)
 
 
-class Lte(Cell, tag="lte", kw_only=True):
+class Lte(Cell, frozen=True, tag="lte", kw_only=True):
     """One LTE cell behind an EPC."""
 
     carrier_mhz: float = 2140
@@ -126,7 +126,7 @@ class Lte(Cell, tag="lte", kw_only=True):
         return self.power_dbm - 10 * math.log10(subcarriers) - self.sensitivity_dbm
 
 
-class Wifi(Cell, tag="wifi", kw_only=True):
+class Wifi(Cell, frozen=True, tag="wifi", kw_only=True):
     """One 802.11ax access point."""
 
     band_ghz: float = 5
@@ -165,6 +165,11 @@ class Wifi(Cell, tag="wifi", kw_only=True):
 
 
 Network = Lte | Wifi
+
+
+def scan_ms(terminal: int) -> int:
+    """How long a Wi-Fi station listens before it associates. All at once would collide."""
+    return 120 + terminal // 4 * 20
 
 
 def radio_domains(networks: tuple[Network, ...]) -> list[list[int]]:

@@ -55,6 +55,8 @@ def read_ns2_trace(path: Path, node: int) -> list[TimedPoint]:
 
 
 def _lines_of(path: Path, node: int) -> list[tuple[int, str]]:
+    if not path.is_file():
+        raise InputError(f"there is no mobility trace {path}")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB")
     try:

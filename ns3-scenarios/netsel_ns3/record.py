@@ -79,7 +79,7 @@ def _check_names(value: Any, annotation: Any, place: str) -> Any:
         return _match(value, arguments, place)
     if get_origin(annotation) is tuple and arguments[-1] is ...:
         if isinstance(value, str):
-            value = [item for item in re.split(r"[,;\s]+", value) if item]
+            value = [item for item in re.split(r"\s*[,;]\s*", value) if item]
         if isinstance(value, (list, tuple)):
             return [_check_names(x, arguments[0], f"{place}[{i}]") for i, x in enumerate(value)]
     options = [x for x in arguments or [annotation] if isinstance(x, _Checked)]

@@ -29,11 +29,11 @@ class Track:
         return self.segments[np.searchsorted(self.times_s, times_s, side="right") - 1]
 
 
-class _Route(Record, tag_field="kind"):
+class _Route(Record, frozen=True, tag_field="kind"):
     pass
 
 
-class Still(_Route, tag="still"):
+class Still(_Route, frozen=True, tag="still"):
     """A user who does not move."""
 
     position_m: Point
@@ -42,7 +42,7 @@ class Still(_Route, tag="still"):
         return Track(np.zeros(1), np.array([self.position_m], float), np.zeros(1, int))
 
 
-class Waypoints(_Route, tag="waypoints"):
+class Waypoints(_Route, frozen=True, tag="waypoints"):
     """A walk through points: round and round if it ends where it starts, else back and forth."""
 
     points_m: Annotated[tuple[Point, ...], Meta(min_length=2)]
@@ -66,7 +66,7 @@ class Waypoints(_Route, tag="waypoints"):
         return _repeat(np.append(0, legs_s.cumsum()), points_m, segments, end_s)
 
 
-class RandomWaypoint(_Route, tag="random-waypoint"):
+class RandomWaypoint(_Route, frozen=True, tag="random-waypoint"):
     """Straight walks to random points of a rectangle, drawn from the scenario's `world_seed`."""
 
     corners_m: tuple[Point, Point]
@@ -79,17 +79,18 @@ class RandomWaypoint(_Route, tag="random-waypoint"):
 
     def track(self, end_s: float, rng: np.random.Generator) -> Track:
         low_m, high_m = np.sort(self.corners_m, axis=0)
-        times_s, points_m = [0.0], [rng.uniform(low_m, high_m)]
+        slow_mps, fast_mps = sorted(self.speed_mps)
+        times_s, points_m = [0.0], [low_m + (high_m - low_m) * rng.random(2)]
         while times_s[-1] < end_s:
             _check_size(len(times_s))
-            target_m = rng.uniform(low_m, high_m)
-            walk_s = math.dist(points_m[-1], target_m) / rng.uniform(*sorted(self.speed_mps))
+            target_m = low_m + (high_m - low_m) * rng.random(2)
+            walk_s = math.dist(points_m[-1], target_m) / rng.uniform(slow_mps, fast_mps)
             times_s += [times_s[-1] + walk_s, times_s[-1] + walk_s + self.pause_s]
             points_m += [target_m, target_m]
         return _track(np.array(times_s), np.array(points_m), np.zeros(len(times_s), int))
 
 
-class Ns2Trace(_Route, tag="ns2-trace"):
+class Ns2Trace(_Route, frozen=True, tag="ns2-trace"):
     """One node of an ns-2 mobility file. Loading a scenario fills `points` from `path`."""
 
     path: str = ""

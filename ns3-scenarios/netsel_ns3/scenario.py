@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.networks import MAX_TERMINALS, Network
+from netsel_ns3.networks import MAX_TERMINALS, Network, scan_ms
 from netsel_ns3.record import Decibels, Metres, Point, Record
 from netsel_ns3.routes import Route, Still
 from netsel_ns3.workload import Workload
@@ -14,7 +14,7 @@ MAX_FLOWS = 1_000_000
 MAX_LINK_SECONDS = 5_000_000  # Bounds the tables of path loss over time.
 
 
-class Obstacle(Record):
+class Obstacle(Record, frozen=True):
     """A round area, such as an underpass, where a terminal loses signal from every cell."""
 
     centre_m: Point
@@ -22,7 +22,7 @@ class Obstacle(Record):
     loss_db: Decibels
 
 
-class Scenario(Workload, kw_only=True):
+class Scenario(Workload, frozen=True, kw_only=True):
     """docs/scenarios.md explains each field."""
 
     name: Annotated[str, Meta(min_length=1, max_length=100)]
@@ -42,10 +42,18 @@ class Scenario(Workload, kw_only=True):
         for network in self.networks:
             if names.count(network.name) > 1:
                 raise InputError(f"networks: two are named {network.name!r}")
-            if network.background_terminals + len(self.users) > MAX_TERMINALS:
+            terminals = network.background_terminals + len(self.users)
+            if terminals > MAX_TERMINALS:
                 raise InputError(
                     f"networks.{network.name}.load: terminals and users together exceed "
                     f"the {MAX_TERMINALS} that a cell can hold"
+                )
+            # Two scans, as the first may miss the beacon, and a margin.
+            needed_s = 2 * (2 * scan_ms(terminals) + 200) / 1000
+            if network.technology == "wifi" and self.warmup_s < needed_s:
+                raise InputError(
+                    f"warmup_s must be at least {needed_s:g} for the {terminals} terminals "
+                    f"of {network.name} to associate"
                 )
         if self.flows * len(self.users) > MAX_FLOWS:
             raise InputError(f"flows: all users together may have {MAX_FLOWS:,}")

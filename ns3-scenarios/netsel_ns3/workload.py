@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
@@ -28,7 +29,7 @@ class Schedule:
     traffic_type: list[str]
 
 
-class Workload(Record):
+class Workload(Record, frozen=True):
     """The flows of each user, and how they are scored."""
 
     flows: Annotated[int, Meta(ge=1, le=100_000)] = 300
@@ -42,6 +43,8 @@ class Workload(Record):
     round_mos: bool = True
 
     def __post_init__(self) -> None:
+        spelt = ("-".join(x.lower().replace("_", " ").split()) for x in self.traffic_types)
+        force_setattr(self, "traffic_types", tuple(spelt))
         for traffic_type in self.traffic_types or [""]:
             if traffic_type not in TRAFFIC_TYPES:
                 raise unknown_name("traffic type", traffic_type, TRAFFIC_TYPES)

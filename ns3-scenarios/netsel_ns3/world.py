@@ -98,7 +98,7 @@ class World:
         """When each epoch starts, and its load phase, route segment and coverage."""
         scenario, track, changes_s = self.scenario, self.tracks[user], self.load_changes_s()
         outages_s = [x for n in scenario.networks for outage in self.outages_s(n) for x in outage]
-        grid_s = self.grid_s.round(6) if len(track.times_s) > 1 else []
+        grid_s = self.grid_s.round(6) if len(track.times_s) > 1 else track.times_s
         times_s = np.unique(
             np.concatenate([[scenario.warmup_s], grid_s, track.times_s, changes_s, outages_s])
         )

@@ -51,7 +51,7 @@ _BIANCHI_MBPS = {
 
 def _build(network: Network, user_m: tuple[float, float], **fields: Any) -> Topology:
     scenario = Scenario(
-        name="validation", networks=[network], users=[Still(position_m=user_m)], **fields
+        name="validation", networks=(network,), users=(Still(position_m=user_m),), **fields
     )
     topology = Topology(scenario, [0], seed=1)
     topology.attach_terminals()
@@ -70,7 +70,7 @@ def _saturated_mbps(topology: Topology, uplink: bool, measure_s: float) -> float
 
 
 def _lte_mbps(terminals: int, distance_m: float, uplink: bool) -> float:
-    rate = {"up_mbps" if uplink else "down_mbps": 24 / terminals}
+    each_mbps = 24 / terminals
     cell = Lte(
         name="lte",
         carrier_mhz=2120,
@@ -80,7 +80,11 @@ def _lte_mbps(terminals: int, distance_m: float, uplink: bool) -> float:
         backhaul=_WIDE_OPEN,
         terminal_distance_m=(distance_m, distance_m),
         burst_packets=1,
-        load=[Load(terminals=terminals, **rate)],
+        load=(
+            Load(
+                terminals=terminals, down_mbps=each_mbps * (not uplink), up_mbps=each_mbps * uplink
+            ),
+        ),
     )
     return _saturated_mbps(_build(cell, (10, 0), warmup_s=1), uplink, 0.5) / terminals
 
@@ -97,7 +101,7 @@ def _wifi_mbps(mcs: int, stations: int) -> float:
         backhaul=_WIDE_OPEN,
         terminal_distance_m=(0, 0),
         burst_packets=1,
-        load=[Load(terminals=stations, up_mbps=80 / stations)],
+        load=(Load(terminals=stations, up_mbps=80 / stations),),
     )
     # Bianchi's model has no retry limit.
     topology = _build(cell, (5, 0), attributes={"ns3::WifiMac::FrameRetryLimit": 65535})

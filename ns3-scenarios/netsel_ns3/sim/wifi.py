@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from netsel_ns3.networks import Wifi
+from netsel_ns3.networks import Wifi, scan_ms
 from netsel_ns3.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields, text_value
@@ -60,6 +60,7 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
         mac.SetMultiUserScheduler("ns3::RrMultiUserScheduler")
     site.cell_device, site.gateway = install(mac, site.cell, cell.power_dbm, None), site.cell
     for index, terminal in enumerate(site.terminals):
+        set_from_fields(scenario, {"ns3::StaWifiMac::WaitBeaconTimeout": f"{scan_ms(index)}ms"})
         mac = ns.WifiMacHelper()
         if index < len(scenario.users) and not cell.ofdma:
             mac.SetType("ns3::StaWifiMac")
