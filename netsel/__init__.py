@@ -11,6 +11,8 @@ _EXPORTS = {
     "netsel.campaign.sweep": ("sweep",),
     "netsel.cli": ("run_script",),
     "netsel.paper": ("run_paper",),
+    "netsel.replaying": ("replay",),
+    "netsel.figures": ("scenario_figure",),
     "netsel.reports": ("write_report",),
     "netsel.study": ("run_study",),
     "netsel.results": ("Result", "load"),

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from netsel.agents import Progress
     from netsel.results import Result
 
-# Raise it with any change to what a run measures, so that stored runs are not reused.
+# Raise it with any change to the packet model, the MOS table or a shipped policy,
+# so that stored runs are not reused.
 MODEL_VERSION = 1
 MAX_SEED = 2**63 - 1
 TRACES = ("packets", "pcap", "signal", "policy")

@@ -23,6 +23,9 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Override a scenario field. Repeatable."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Tasks at once. Default: every core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask cluster.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Draws traffic, fading and contention.")]
 Keys = Annotated[Path | None, typer.Option(metavar="DIR", help="CURVE keys, from `netsel keys`.")]
 

@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from netsel.cli.options import Flows, Jobs, Out, Overrides, Overwrite, ScenarioArg, progress_bar
+from netsel.cli.options import (
+    Flows,
+    Jobs,
+    Out,
+    Overrides,
+    Overwrite,
+    ScenarioArg,
+    Scheduler,
+    progress_bar,
+)
 from netsel_bridge.errors import NetselError
 
 _FAILURES_SHOWN = 10
@@ -26,9 +35,7 @@ def sweep(
     flows: Flows = None,
     overrides: Overrides = None,
     jobs: Jobs = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Run policies in closed loop over a grid of scenario fields and policy parameters."""

@@ -1,0 +1,39 @@
+"""Lets a policy choose among the outcomes of a recording, without ns-3."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from netsel.results import Result, load
+from netsel.scenarios import problem_of
+from netsel_agent.registry import build_policy, parse_policy
+from netsel_agent.runner import play
+from netsel_analysis.study.levels import outcome_table
+from netsel_analysis.study.schedule import Recording
+from netsel_bridge.errors import InputError
+from netsel_ns3.record import convert
+from netsel_ns3.scenario import Scenario, replay_obstacle
+
+
+def replay(recording: str | Path | Result, policy: str, seed: int | None = None) -> pd.DataFrame:
+    """The flows table of a run by this policy. Its seed defaults to the recording's."""
+    result = recording if isinstance(recording, Result) else load(recording)
+    if result.manifest["kind"] != "recording" or not result.complete:
+        raise InputError("replay needs a complete result of `netsel record`")
+    scenario = convert(result.manifest["scenario"], Scenario)
+    if obstacle := replay_obstacle(scenario):
+        raise InputError(f"replay is not valid here: {obstacle}; use `netsel run`")
+    problem = problem_of(scenario)
+    recorded = Recording.from_table(result.flows, problem.network_names, problem.traffic_types)
+    choices = play(
+        build_policy(
+            parse_policy(policy), problem, result.manifest["seed"] if seed is None else seed
+        ),
+        outcome_table(recorded.schedule, recorded.outcomes, problem),
+    )
+    # A flow with no network has choice -1, and the same outcome in each of its rows.
+    rows = np.arange(len(choices)) * len(problem.networks) + choices.clip(min=0)
+    flows = result.flows.iloc[rows].reset_index(drop=True)
+    flows.loc[choices < 0, ["network", "signal_db"]] = np.nan
+    return flows
