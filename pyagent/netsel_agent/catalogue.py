@@ -125,6 +125,12 @@ POLICIES = PAPER_POLICIES | {
     "kpi-thompson": Entry(
         "learns each network from every flow's KPIs and detects its changes",
         "kernels.kpi_thompson:KpiThompson",
+        {
+            "spread": Parameter(float, 0.3),
+            "optimism": Parameter(float, 0.13),
+            "hazard": Parameter(float, 0.15, 1e-6, 1),
+            "mismatch": Parameter(float, 1.4, 1e-3),
+        },
     ),
     "random": Entry("any available network", "baselines:Random"),
     "fixed:NETWORK": Entry("that network, or the strongest while it is away", "baselines:fixed"),

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from netsel_agent.mos import MosTable
 from netsel_agent.problem import Problem
 
 _RANK_TOLERANCE = 1e-10
@@ -36,6 +37,13 @@ def projected_features(problem: Problem, degree: int) -> np.ndarray:
     Inner products, and so estimates and decisions, are those of the full polynomial. What goes is
     the directions that no flow ever excites, in which forgetting would ruin the solution.
     """
+    # A study builds thousands of policies for one problem. Tuples make it a key.
+    networks, table = tuple(problem.networks), MosTable(tuple(problem.mos_table.rows))
+    return _project(Problem(networks, table, 1, tuple(problem.traffic_types)), degree).copy()
+
+
+@lru_cache(maxsize=32)
+def _project(problem: Problem, degree: int) -> np.ndarray:
     projected = {}
     for technology in {network.technology for network in problem.networks}:
         features = polynomial_features(problem, degree, technology)

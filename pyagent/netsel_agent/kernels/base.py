@@ -28,11 +28,10 @@ class Sample(NamedTuple):
     delay_s: float
     loss_rate: float
     offered_mbps: float
-    signal_db: float
 
 
-def _choose(kernel: Any, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
-    return kernel.choose(traffic_type, available, signal_db)
+def _choose(kernel: Any, traffic_type: int, available: np.ndarray) -> int:
+    return kernel.choose(traffic_type, available)
 
 
 def _update(kernel: Any, values: tuple) -> None:
@@ -40,12 +39,12 @@ def _update(kernel: Any, values: tuple) -> None:
 
 
 def _play(kernel: Any, columns: tuple, rows: np.ndarray, choices: np.ndarray) -> None:
-    traffic_type, available, signal_db, mos, throughput, delay, loss, offered = columns
+    traffic_type, available, mos, throughput, delay, loss, offered = columns
     for row in rows:
-        network = kernel.choose(traffic_type[row], available[row], signal_db[row])
+        network = kernel.choose(traffic_type[row], available[row])
         choices[row] = network
         at = (row, network)
-        kpis = (throughput[at], delay[at], loss[at], offered[at], signal_db[at])
+        kpis = (throughput[at], delay[at], loss[at], offered[at])
         kernel.update(Sample(traffic_type[row], network, mos[at], *kpis))
 
 
@@ -58,7 +57,6 @@ class KernelPolicy(Policy):
         self._n_networks = len(problem.networks)
         self._type_index = {name: index for index, name in enumerate(problem.traffic_types)}
         self._all_available = np.ones(self._n_networks, dtype=np.bool_)
-        self._no_signal = np.full(self._n_networks, nan)
         # Compiled on first use: a policy that only plays tables needs neither.
         self._choose: Callable | None = None
         self._update: Callable | None = None
@@ -70,16 +68,14 @@ class KernelPolicy(Policy):
         traffic_type = self._type_index.get(flow.traffic_type)
         if traffic_type is None:
             raise unknown_name("traffic type", flow.traffic_type, self._type_index)
-        available, signal_db = self._all_available, self._no_signal
+        available = self._all_available
         if flow.available is not None or flow.signal_db is not None:
             check_flow(flow, self._n_networks)
             if flow.available is not None:
                 available = np.fromiter(flow.available, np.bool_, self._n_networks)
-            if flow.signal_db is not None:
-                signal_db = np.fromiter(flow.signal_db, np.float64, self._n_networks)
         if self._choose is None:
-            self._choose = compiled(_choose, self.kernel, 0, available, signal_db)
-        return self._choose(self.kernel, traffic_type, available, signal_db)
+            self._choose = compiled(_choose, self.kernel, 0, available)
+        return self._choose(self.kernel, traffic_type, available)
 
     def update(self, flow: Flow, network: int, outcome: Outcome) -> None:
         traffic_type = self._type_index.get(flow.traffic_type)
@@ -95,10 +91,9 @@ class KernelPolicy(Policy):
             nan if outcome.delay_s is None else outcome.delay_s,
             outcome.loss_rate,
             nan if outcome.offered_mbps is None else outcome.offered_mbps,
-            nan if flow.signal_db is None else flow.signal_db[network],
         )
         if self._update is None:
-            self._update = compiled(_update, self.kernel, (0, 0, *[nan] * 6))
+            self._update = compiled(_update, self.kernel, (0, 0, *[nan] * 5))
         self._update(self.kernel, values)
 
     def play_rows(self, table: "OutcomeTable", rows: np.ndarray, choices: np.ndarray) -> None:
@@ -108,7 +103,7 @@ class KernelPolicy(Policy):
             traffic_type = np.zeros_like(traffic_type)
         offered = np.full_like(table.mos, nan) if table.offered_mbps is None else table.offered_mbps
         kpis = (table.mos, table.throughput_mbps, table.delay_s, table.loss_rate, offered)
-        arguments = ((traffic_type, table.available, table.signal_db, *kpis), rows, choices)
+        arguments = ((traffic_type, table.available, *kpis), rows, choices)
         compiled(_play, self.kernel, *arguments, nogil=True)(self.kernel, *arguments)
 
     def per_network(self, name: str, values: np.ndarray) -> dict[str, float]:

@@ -40,7 +40,7 @@ class LinUcb(NamedTuple):
     ridge_row: np.ndarray
     stream: np.ndarray
 
-    def choose(self, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
         self.progress[0].t += 1
         exploration = self.alpha * log(self.progress[0].t)
         for network in range(len(available)):

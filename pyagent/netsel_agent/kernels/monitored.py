@@ -33,16 +33,16 @@ class Monitored(NamedTuple):
     since_restart: np.ndarray
     forced: np.ndarray
 
-    def choose(self, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
         turn = self.since_restart[0] % self.period if self.period else len(available)
         self.since_restart[0] += 1
         if turn < len(available) and available[turn]:
             # Through the index policy, which counts its choices.
             self.forced[turn] = True
-            self.index_policy.choose(traffic_type, self.forced, signal_db)
+            self.index_policy.choose(traffic_type, self.forced)
             self.forced[turn] = False
             return turn
-        return self.index_policy.choose(traffic_type, available, signal_db)
+        return self.index_policy.choose(traffic_type, available)
 
     def update(self, sample: Sample) -> None:
         self.index_policy.update(sample)

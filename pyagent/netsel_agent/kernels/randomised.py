@@ -22,7 +22,7 @@ class GaussianPosterior(NamedTuple):
     scores: np.ndarray
     stream: np.ndarray
 
-    def choose(self, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
         for network in range(len(available)):
             spread = sqrt(self.variance[network])
             self.scores[network] = self.mean[network] + spread * normal(self.stream)
@@ -55,7 +55,7 @@ class ExponentialWeights(NamedTuple):
     probability: np.ndarray  # [network], at the last choice
     stream: np.ndarray
 
-    def choose(self, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
         highest, n_available, total = -inf, 0, 0.0
         for network in range(len(available)):
             if available[network]:

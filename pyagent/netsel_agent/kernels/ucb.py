@@ -24,7 +24,7 @@ class Ucb(NamedTuple):
     scores: np.ndarray
     stream: np.ndarray
 
-    def choose(self, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
         t = 1.0
         for network in range(len(available)):
             t += self.weight[network] + self.pending[network]
@@ -60,8 +60,8 @@ class SlidingWindow(NamedTuple):
     mos: np.ndarray
     slot: np.ndarray
 
-    def choose(self, traffic_type: int, available: np.ndarray, signal_db: np.ndarray) -> int:
-        return self.ucb.choose(traffic_type, available, signal_db)
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
+        return self.ucb.choose(traffic_type, available)
 
     def update(self, sample: Sample) -> None:
         slot = self.slot[0]
