@@ -16,6 +16,7 @@ from netsel_analysis.report.style import PAGE_IN, add_legend, colours, paper_sty
 from netsel_analysis.study.kpis import ALL, MEASURED, PACKETS
 from netsel_analysis.text import plot_text
 
+LEAST_PAIRS = 20
 _LABELS = {
     "throughput_mbps": "throughput (Mbit/s)",
     "delay_s": "delay (s)",
@@ -111,17 +112,19 @@ def kpi_figure(quantiles: pd.DataFrame, traffic_type: str = ALL) -> Figure:
 
 @paper_style()
 def autocorrelation_figure(autocorrelation: pd.DataFrame) -> Figure:
-    """Draw `kpi_autocorrelation`. Independent draws would lie on zero."""
+    """Draw `kpi_autocorrelation`, leaving out lags with too few pairs of flows."""
     figure = Figure(figsize=(PAGE_IN, 1.9), layout="constrained")
     axes = figure.subplots(1, len(_LABELS), sharex=True, sharey=True)
     palette = colours(autocorrelation["network"])
+    enough = autocorrelation["pairs"] >= LEAST_PAIRS
+    shown = autocorrelation.assign(correlation=autocorrelation["correlation"].where(enough))
     for panel, (kpi, label) in zip(axes, _LABELS.items(), strict=True):
         panel.axhline(0, color="black", linewidth=0.5)
-        for network, rows in autocorrelation[autocorrelation["kpi"] == kpi].groupby("network"):
+        for network, rows in shown[shown["kpi"] == kpi].groupby("network"):
             style: dict[str, Any] = {"color": palette[network], "label": plot_text(network)}
             panel.plot(rows["lag"], rows["correlation"], **style)
         panel.set(title=label.split(" (")[0], xlabel="lag (flows)")
     axes[0].xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes[0].set_ylabel("rank correlation")
+    axes[0].set(ylabel="rank correlation", xlim=(0, autocorrelation["lag"].max()))
     add_legend(figure, axes, _LEGEND_COLUMNS)
     return figure

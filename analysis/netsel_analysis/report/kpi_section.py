@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from netsel_analysis.report.kpi_figures import autocorrelation_figure, kpi_figure
+from netsel_analysis.report.kpi_figures import LEAST_PAIRS, autocorrelation_figure, kpi_figure
 from netsel_analysis.report.page import Page
 from netsel_analysis.study.kpis import (
     ALL,
@@ -78,13 +78,14 @@ def add_kpi_section(
         "kpi-distances",
         distances[distances["traffic_type"] == ALL].drop(columns="traffic_type"),
         "Kolmogorov-Smirnov and Wasserstein (W, in the KPI's unit) distances from the packets to "
-        "each model. With n flows, even a right model has KS near 0.9/√n.",
+        "each model. With n flows, even a right model has KS near 0.9/√n. The fits are to these "
+        "same flows, which flatters them where flows are few.",
     )
     page.figure(
         "autocorrelation",
         autocorrelation_figure(tables["kpi_autocorrelation"]),
-        "Correlation in time, within a network, epoch and traffic type. The synthetic levels "
-        "assume zero.",
+        "Correlation in time of each flow's rank within its network, epoch and traffic type, at "
+        f"lags with {LEAST_PAIRS} pairs or more. The synthetic levels assume zero.",
     )
     page.table(
         "kpi-dependence",

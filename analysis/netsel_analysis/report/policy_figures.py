@@ -76,7 +76,7 @@ def ladder_figure(
             panel.plot(row.to_numpy(), "o-", color=palette[policy], label=plot_text(policy))
         else:
             panel.plot(row.to_numpy(), color=GREY, linewidth=0.6, zorder=1, label="others")
-    ticks = [level.replace("-per", "\nper") for level in table.columns]
+    ticks = [level.replace("-", "-\n", 1) for level in table.columns]
     panel.set_xticks(range(len(ticks)), ticks)
     reach = 1.4 * np.fmax(table[shown].abs().max().max(), MARGIN_MOS)
     panel.set(ylabel="MOS above the named policies' average", ylim=(-reach, reach))

@@ -139,10 +139,11 @@ def overview(tables: Tables) -> list[str]:
         named = "; ".join(pairs) or "none found"
         lines.append(f"Pairs that surely swap between paper and {top}: {named}.")
     for row in rankings.deployment_loss(scores, tables["tuning"])[-1:].itertuples():
+        rival = "itself retuned" if row.winner == row.paper_winner else row.winner
         lines.append(
             f"Deploying the synthetic winner, {row.paper_winner}, loses "
             f"{_interval(row.difference, row.low, row.high)} MOS on {row.level} against that "
-            f"level's winner, {row.winner}{', ' + _cause(row.step) if row.low > 0 else ''}."
+            f"level's winner, {rival}{', ' + _cause(row.step) if row.low > 0 else ''}."
         )
     errors = rankings.replay_error(scores)
     if len(errors):
