@@ -127,9 +127,9 @@ POLICIES = PAPER_POLICIES | {
         "kernels.kpi_thompson:KpiThompson",
         {
             "spread": Parameter(float, 0.3),
-            "optimism": Parameter(float, 0.13),
-            "hazard": Parameter(float, 0.15, 1e-6, 1),
-            "mismatch": Parameter(float, 1.4, 1e-3),
+            "optimism": Parameter(float, 0.2),
+            "hazard": Parameter(float, 0.1, 1e-6, 1),
+            "mismatch": Parameter(float, 3.0, 1e-3),
         },
     ),
     "random": Entry("any available network", "baselines:Random"),

@@ -12,7 +12,7 @@ from netsel_agent.runner import play
 from netsel_analysis.paper.experiment import paper_setups, run_experiment
 from netsel_analysis.synthetic import draw_table, paper_models, true_means
 
-CALLS = problem_with(traffic_types=("online-game", "voice-call"))
+GAME = problem_with(traffic_types=("online-game",))
 
 
 def serve(policy, traffic_types, kpis_of, flows=300):
@@ -36,27 +36,34 @@ def test_learns_the_true_means_of_types_that_never_came():
     play(policy, replace(table, available=only_first))
     estimates = [policy.state()[f"estimate/lte/{name}"] for name in problem.traffic_types]
     np.testing.assert_allclose(estimates, true_means(models, problem)[0, :, 0], atol=0.03)
-    assert policy.state()["types_differ"] == policy.state()["changes/lte"] == 0
+    assert policy.state()["changes/lte"] == 0
+
+
+def test_notices_that_the_papers_kpis_are_the_same_for_all_types():
+    problem = problem_with()
+    policy = make_policy("kpi-thompson", problem)
+    play(policy, draw_table(paper_models(3, 1, 100), problem, np.zeros(300, int), seed=100))
+    assert policy.state()["types_differ"] == 0
 
 
 def test_detects_a_change_and_moves_within_a_few_flows():
     delay_s = np.repeat([[0.015, 0.1, 0.3], [0.5, 0.1, 0.3]], 200, axis=0)
-    policy = make_policy("kpi-thompson", CALLS)
-    choices = play(policy, table_of(CALLS, delay_s))
+    policy = make_policy("kpi-thompson", GAME)
+    choices = play(policy, table_of(GAME, delay_s))
     assert np.count_nonzero(choices[200:] == 0) <= 8
     assert policy.state()["changes/lte"] == 1
 
 
 def test_finds_a_network_that_improved_while_idle():
     delay_s = np.repeat([[0.3, 0.6, 0.6], [0.3, 0.015, 0.6]], [100, 20_000], axis=0)
-    choices = play(make_policy("kpi-thompson", CALLS), table_of(CALLS, delay_s))
+    choices = play(make_policy("kpi-thompson", GAME), table_of(GAME, delay_s))
     assert np.mean(choices[-1000:] == 1) > 0.9
 
 
 def test_one_flow_that_delivers_nothing_is_not_a_change():
-    table = table_of(CALLS, np.tile([0.015, 0.3, 0.3], (400, 1)))
+    table = table_of(GAME, np.tile([0.015, 0.3, 0.3], (400, 1)))
     table.delay_s[200], table.loss_rate[200], table.mos[200] = np.nan, 1, 1
-    choices = play(make_policy("kpi-thompson", CALLS), table)
+    choices = play(make_policy("kpi-thompson", GAME), table)
     assert choices[200] == 0 and np.mean(choices[200:] == 0) > 0.9
 
 

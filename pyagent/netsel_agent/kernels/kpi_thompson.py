@@ -15,14 +15,13 @@ from netsel_agent.problem import BEST_MOS
 _PROGRESS = np.dtype([("step", "i8"), ("events", "i8"), ("last_event", "i8")])
 _DEMAND = np.dtype([("flows", "f8"), ("rate_mbps", "f8"), ("best_mos", "f8"), ("ceiling", "f8")])
 
-_STEPS_BEFORE_FIRST_CHANGE = 140.0
-_CHANGES_TOGETHER = 0.6  # the chance that another network changed when one did
+_STEPS_BEFORE_FIRST_CHANGE = 170.0
+_CHANGES_TOGETHER = 0.5  # the chance that another network changed when one did
 _CEILING_HEADROOM = 1.4  # times a type's mean offered rate
 _UNKNOWN_DEMAND_MBPS = 1e4
-_CEILING_DOUBT = 0.3  # over the step: the chance to ignore the ceiling
+_CEILING_DOUBT = 0.2  # over the step: the chance to ignore the ceiling
 _REACH = 0.8  # the share of the way to the ceiling that a bonus can go
-# In deviations of the mismatch. A thin flow is cheap to risk, and escapes others' own queues.
-_UNTRIED_BONUS, _UNTRIED_THIN_BONUS = 1.7, 7.0
+_UNTRIED_BONUS = 3.0  # in deviations of the mismatch
 
 
 @kernel
@@ -62,8 +61,7 @@ class KpiSampler(NamedTuple):
         bonus = deviations * sqrt(variance)
         own_flows = segments.moments[network, own_block(traffic_type) + MOS, COUNT]
         if model.types_differ[0] and own_flows[segments.leader[network]] == 0:
-            untried = _UNTRIED_THIN_BONUS if model.transfer.thin[traffic_type] else _UNTRIED_BONUS
-            bonus += untried * sqrt(model.mos_mismatch)
+            bonus += _UNTRIED_BONUS * sqrt(model.mos_mismatch)
         if bonus > 0.0:
             room = _REACH * max(ceiling - mean, 0.0)
             bonus *= room / sqrt(bonus * bonus + room * room)

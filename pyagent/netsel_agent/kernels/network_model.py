@@ -20,21 +20,21 @@ from netsel_agent.problem import Problem
 _LOSS_CLASS_EDGES = (0.003, 0.04, 0.25)
 _N_CLASSES = len(_LOSS_CLASS_EDGES) + 1
 _SHARED_CLASS_WEIGHT = 30.0  # of the classes' usual shares, in outcomes
-_OWN_CLASS_WEIGHT = 3.0
+_OWN_CLASS_WEIGHT = 2.5
 
 # A block of channels is DELAY, THROUGHPUT, MOS and the loss classes. The shared block comes first
 # (with the loss level in place of MOS); then each type has its own, followed by its parts.
 MOS = 2
 _BLOCK = N_KPIS + _N_CLASSES
 
-_KPI_MISMATCH = (0.5**2, 0.4**2)  # variances of log delay and log throughput
+_KPI_MISMATCH = (0.5**2, 0.9**2)  # variances of log delay and log throughput
 _EVIDENCE_FOR_SHARED = 5.0  # log likelihood ratio
 _LARGE_OFFSET = 0.3
 
 # (mean, variance between segments, variance within one) before any outcome
 _KPI_GUESSES = [(-2.0, 0.3, 0.1), (1.0, 0.3, 0.3)]
-_OWN_GUESSES = [(-2.0, 0.3, 0.1), (1.0, 0.3, 0.1), (4.0, 0.3, 0.3)]
-_PART_GUESSES = [(4.0, 0.3, 0.05), (0.0, 0.25, 0.1), (0.0, 0.25, 0.2)]
+_OWN_GUESSES = [(-2.0, 0.3, 0.1), (1.0, 0.3, 0.1), (4.0, 0.3, 0.5)]
+_PART_GUESSES = [(4.0, 0.3, 0.05), (0.0, 0.2, 0.1), (0.0, 0.2, 0.2)]
 _UNUSED = (0.0, 1e-9, 1e-9)
 
 

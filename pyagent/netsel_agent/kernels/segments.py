@@ -18,9 +18,9 @@ FRESH = N_HYPOTHESES  # one more, which stays empty: "it changed since its last 
 COUNT, SUM, SQUARES = range(3)
 MEAN, SPREAD, NOISE = range(3)  # of segment means, their variance, and the variance inside one
 
-_GUESSED_MEAN_WEIGHT = 0.5  # in segments
+_GUESSED_MEAN_WEIGHT = 0.4  # in segments
 _GUESSED_SPREAD_WEIGHT = 1.0
-_POOLED_NOISE_WEIGHT = 20.0  # in outcomes
+_POOLED_NOISE_WEIGHT = 25.0  # in outcomes
 _OUTLIER_SHARE = 0.02  # so that one odd flow cannot condemn a network
 _REFUTED = 0.005
 

@@ -25,7 +25,7 @@ _DELAY_FLOOR_S = 0.005
 _THROUGHPUT_FLOOR_MBPS = 0.01
 _SILENT_DELAY_S = 1.0
 _OFFSET_RIDGE = (1.0, 0.3, 4.0)
-_OFFSET_SIGNIFICANCE = 2.0  # offsets count once they explain this many times what chance would
+_OFFSET_SIGNIFICANCE = 3.5  # offsets count once they explain this many times what chance would
 
 
 @kernel
