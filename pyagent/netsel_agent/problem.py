@@ -10,6 +10,8 @@ from netsel_bridge.errors import InputError, unknown_name
 WORST_MOS = 1.0
 BEST_MOS = 5.0
 MAX_NETWORKS = 1000
+MAX_KPI = 1e9
+_KPI_RANGE = f"from 0 to {MAX_KPI:g}"
 
 
 class Network(Struct, frozen=True):
@@ -77,23 +79,22 @@ class Outcome(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         try:
-            if not 0.0 <= self.throughput_mbps < inf:
-                raise self._refusal("throughput_mbps", _NOT_NEGATIVE)
+            if not 0.0 <= self.throughput_mbps <= MAX_KPI:
+                raise self._refusal("throughput_mbps", _KPI_RANGE)
             if not 0.0 <= self.loss_rate <= 1.0:
                 raise self._refusal("loss_rate", "from 0 to 1")
             if not WORST_MOS <= self.mos <= BEST_MOS:
                 raise self._refusal("mos", "from 1 to 5")
-            if not (self.loss_rate == 1.0 if self.delay_s is None else 0.0 <= self.delay_s < inf):
-                raise self._refusal("delay_s", f"{_NOT_NEGATIVE} (or None if loss_rate is 1)")
-            if self.jitter_s is not None and not 0.0 <= self.jitter_s < inf:
-                raise self._refusal("jitter_s", _NOT_NEGATIVE)
-            if self.offered_mbps is not None and not 0.0 <= self.offered_mbps < inf:
-                raise self._refusal("offered_mbps", _NOT_NEGATIVE)
+            if not (
+                self.loss_rate == 1.0 if self.delay_s is None else 0.0 <= self.delay_s <= MAX_KPI
+            ):
+                raise self._refusal("delay_s", f"{_KPI_RANGE} (or None if loss_rate is 1)")
+            if self.jitter_s is not None and not 0.0 <= self.jitter_s <= MAX_KPI:
+                raise self._refusal("jitter_s", _KPI_RANGE)
+            if self.offered_mbps is not None and not 0.0 <= self.offered_mbps <= MAX_KPI:
+                raise self._refusal("offered_mbps", _KPI_RANGE)
         except TypeError:
             raise InputError(f"an outcome holds numbers, not {self!r}") from None
 
     def _refusal(self, field: str, rule: str) -> InputError:
         return InputError(f"{field} must be {rule}, not {getattr(self, field)}")
-
-
-_NOT_NEGATIVE = "finite and at least 0"

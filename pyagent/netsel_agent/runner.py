@@ -9,7 +9,7 @@ import numpy as np
 
 from netsel_agent.per_type import PerType
 from netsel_agent.policy import Policy, checked_choice
-from netsel_agent.problem import BEST_MOS, WORST_MOS, Flow, Outcome, Problem
+from netsel_agent.problem import BEST_MOS, MAX_KPI, WORST_MOS, Flow, Outcome, Problem
 from netsel_bridge.errors import InputError
 
 NO_NETWORK = -1
@@ -53,11 +53,14 @@ class OutcomeTable:
     def _check_values(self) -> None:
         silent = np.isnan(self.delay_s) & (self.loss_rate == 1)
         valid = {
-            "throughput_mbps": (self.throughput_mbps >= 0) & (self.throughput_mbps < np.inf),
-            "delay_s": (self.delay_s >= 0) & (self.delay_s < np.inf) | silent,
+            "throughput_mbps": (self.throughput_mbps >= 0) & (self.throughput_mbps <= MAX_KPI),
+            "delay_s": (self.delay_s >= 0) & (self.delay_s <= MAX_KPI) | silent,
             "loss_rate": (self.loss_rate >= 0) & (self.loss_rate <= 1),
             "mos": (self.mos >= WORST_MOS) & (self.mos <= BEST_MOS),
         }
+        for name in "offered_mbps", "jitter_s":
+            if (column := getattr(self, name)) is not None:
+                valid[name] = ~((column < 0) | (column > MAX_KPI))  # NaN is not measured
         for name, is_valid in valid.items():
             invalid = self.available & ~is_valid
             if invalid.any():
