@@ -21,7 +21,7 @@ from netsel_agent.registry import default_problem, make_policy
 from netsel_agent.runner import outcome_at, play
 from netsel_analysis.synthetic import draw_table, paper_models
 
-N_NETWORKS, STEPS, ROUNDS = 5, 5000, 7
+N_NETWORKS, STEPS, ROUNDS = 5, 5000, 5
 PROBLEM = default_problem(N_NETWORKS)
 TABLE = draw_table(paper_models(N_NETWORKS, 1, 0), PROBLEM, np.zeros(STEPS, dtype=int), seed=0)
 FEATURES = polynomial_features(PROBLEM, degree=2)

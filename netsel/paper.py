@@ -16,7 +16,7 @@ from netsel_bridge.errors import InputError
 
 MAX_RUNS = 1000
 MIN_STEPS, MAX_STEPS = 100, 1_200_000
-_MOST_TUNING_RUNS = 8
+_MOST_TUNING_RUNS = 20
 
 
 def run_paper(

@@ -133,8 +133,8 @@ class NetworkModel(NamedTuple):
             density = self.density(sample, hypothesis, kpi, self.types_differ[0])
             self.likelihood[hypothesis] *= density
         leader = self.segments.leader[sample.network]
-        apart = self.density(sample, leader, kpi, np.bool_(True))
-        self.evidence[0] += log(apart / self.density(sample, leader, kpi, np.bool_(False)))
+        apart = self.density(sample, leader, kpi, True)
+        self.evidence[0] += log(apart / self.density(sample, leader, kpi, False))
 
     def judge_types(self) -> None:
         """Types differ until the KPIs have shown that they do not."""
