@@ -28,7 +28,7 @@ _MAX_TABLE_BYTES = 1_000_000
 # With these two bounds and MAX_COEFFICIENT, no step of the formula can overflow.
 _MAX_EXPONENT = 300.0
 _LEAST_THROUGHPUT_MBPS = 1e-300
-_MAX_KPI = 1e9
+MAX_KPI = 1e9
 _NUMBER = (float, int)
 
 
@@ -160,8 +160,8 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
             isinstance(throughput_mbps, _NUMBER)
             and isinstance(delay_s, _NUMBER)
             and isinstance(loss_rate, _NUMBER)
-            and 0 <= throughput_mbps <= _MAX_KPI
-            and 0 <= delay_s <= _MAX_KPI
+            and 0 <= throughput_mbps <= MAX_KPI
+            and 0 <= delay_s <= MAX_KPI
             and 0 <= loss_rate <= 1
         ):
             return float(unrounded_mos(curve, throughput_mbps, delay_s, loss_rate))
@@ -204,9 +204,9 @@ def checked_kpis(
         raise InputError(f"KPIs must be numbers or arrays of one shape: {error}") from None
     throughput, delay, loss = kpis
     for name, values, limit, may_be_nan in (
-        ("throughput_mbps", throughput, _MAX_KPI, allow_missing),
+        ("throughput_mbps", throughput, MAX_KPI, allow_missing),
         ("loss_rate", loss, 1.0, allow_missing),
-        ("delay_s", delay, _MAX_KPI, allow_missing or loss == 1),
+        ("delay_s", delay, MAX_KPI, allow_missing or loss == 1),
     ):
         valid = (values >= 0) & (values <= limit)
         if valid.all():

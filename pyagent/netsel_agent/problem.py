@@ -4,13 +4,12 @@ from math import inf
 
 from msgspec import Struct
 
-from netsel_agent.mos import MosTable
+from netsel_agent.mos import MAX_KPI, MosTable
 from netsel_bridge.errors import InputError, unknown_name
 
 WORST_MOS = 1.0
 BEST_MOS = 5.0
 MAX_NETWORKS = 1000
-MAX_KPI = 1e9
 _KPI_RANGE = f"from 0 to {MAX_KPI:g}"
 
 
