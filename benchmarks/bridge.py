@@ -78,7 +78,7 @@ def main() -> None:
     shutil.rmtree(folder)
     ours_s, theirs_s = map(statistics.median, zip(*rounds, strict=True))
     print(
-        f"decision over the bridge: {ours_s * 1e6:.1f} µs, bare round trip {theirs_s * 1e6:.1f} µs, "
+        f"bridge decision: {ours_s * 1e6:.1f} µs, bare round trip {theirs_s * 1e6:.1f} µs, "
         f"ratio {ours_s / theirs_s:.2f} (at most 1.5)"
     )
 

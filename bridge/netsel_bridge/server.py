@@ -14,7 +14,6 @@ from netsel_bridge.errors import BridgeError, InputError
 from netsel_bridge.messages import Choice, Done, Error, Goodbye, Hello, Message, Request, Welcome
 from netsel_bridge.sockets import close_socket, frame_sender, open_socket, read_key
 
-
 _MORE = int(zmq.SNDMORE)
 
 

@@ -6,7 +6,15 @@ from typing import Annotated
 
 import typer
 
-from netsel.cli.options import Flows, Jobs, Overrides, Overwrite, ScenarioArg, progress_bar
+from netsel.cli.options import (
+    Flows,
+    Jobs,
+    Overrides,
+    Overwrite,
+    ScenarioArg,
+    Scheduler,
+    progress_bar,
+)
 from netsel.cli.report import Traces
 
 
@@ -43,9 +51,7 @@ def study(
     overrides: Overrides = None,
     trace: Traces = None,
     jobs: Jobs = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask cluster.")
-    ] = None,
+    scheduler: Scheduler = None,
     out: Annotated[
         Path | None, typer.Option(help="The study's folder. Default: results/SCENARIO-study.")
     ] = None,
