@@ -24,9 +24,6 @@ from netsel_ns3.launcher import private_folder
 from netsel_ns3.record import convert
 from netsel_ns3.workload import Workload
 
-# ns-3 calls back into each of them for as long as the script's nodes exist.
-_PLUGINS: list[Any] = []
-
 
 class Attachment:
     def __init__(self, terminal: Any, server: Any, networks: Sequence[Access]) -> None:
@@ -34,7 +31,6 @@ class Attachment:
 
         self._networks = tuple(networks)
         self._plugin = attach_plugin(terminal, server, self._networks)
-        _PLUGINS.append(self._plugin)
 
     def run(
         self,

@@ -4,7 +4,7 @@ import os
 import shlex
 import signal
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -127,7 +127,12 @@ def test_ctrl_c(bench):
 @pytest.mark.parametrize("fault", ["ctrl-c", "kill-9"])
 def test_the_parent_ends_while_ns3_loads(bench, fault):
     run = bench.run("--policy", PROBE, *ENDLESS)
-    run.wait_for(lambda: any(each.memory_info().rss > 200e6 for each in run.members()))
+
+    def is_loading():
+        with suppress(psutil.NoSuchProcess):  # cppyy runs the compiler briefly
+            return any(each.memory_info().rss > 200e6 for each in run.members())
+
+    run.wait_for(is_loading)
     run.press_ctrl_c() if fault == "ctrl-c" else run.parent.kill()
     assert run.ends() != 0
     assert "Traceback" not in run.output

@@ -202,7 +202,7 @@ def test_the_fit_command(tmp_path):
     assert list(load(tmp_path / "out").fits["samples"]) == [2, 2, 2, 2, 0, 2]
     assert "'=$a_{$" in (tmp_path / "out" / "fits.csv").read_text()
     assert (tmp_path / "out" / "fits.pdf").read_bytes().startswith(b"%PDF")
-    assert "--overwrite" in str(CliRunner().invoke(app, command).exception)
+    assert "--overwrite" in CliRunner().invoke(app, command).output
     only = CliRunner().invoke(app, ["fit", str(paths[0]), "--network", "LTE"]).output
     assert "lte" in only and "=$a" not in only
 

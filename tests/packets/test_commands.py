@@ -113,6 +113,7 @@ def test_the_example_agent_needs_only_the_protocol(folder):
     assert set(netsel.load(folder / "out").flows["network"]) == {"lte", "wifi"}
 
 
+@pytest.mark.skipif("test" in sys.prefix, reason="`from ns import ns` fails below such a path")
 def test_the_example_with_its_own_topology_learns_each_types_network(tmp_path):
     done = call(sys.executable, ROOT / "examples/own_topology.py", "out", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
@@ -121,3 +122,21 @@ def test_the_example_with_its_own_topology_learns_each_types_network(tmp_path):
     assert game.to_dict() == pytest.approx({"narrow": 0.005, "wide": 0.045}, abs=0.001)
     favourite = flows.groupby("traffic_type")["network"].agg(lambda x: x.mode()[0])
     assert favourite.to_dict() == {"live-video": "wide", "online-game": "narrow"}
+
+
+def test_a_script_with_a_shared_link_keeps_its_flows_when_the_policy_fails(tmp_path):
+    (tmp_path / "p.py").write_text(
+        "import netsel\n"
+        "class P(netsel.Policy):\n"
+        "    def choose(self, flow):\n"
+        "        return [0, 1][flow.id % 2 if flow.id < 9 else 2]\n"
+    )
+    done = call(
+        sys.executable, Path(__file__).with_name("shared_link_script.py"), "p.py:P", cwd=tmp_path
+    )
+    assert "the terminal has no address 10.0.1.9" in done.stdout
+    assert done.returncode == 1 and "the agent raised IndexError" in done.stderr
+    flows = netsel.load(tmp_path / "out", allow_incomplete=True).flows
+    assert flows["epoch"].tolist() == [0] * 6 + [1] * 3
+    delays_s = flows.groupby("network")["delay_s"].median().to_dict()
+    assert delays_s == pytest.approx({"direct": 0.005, "shared": 0.02}, abs=0.001)

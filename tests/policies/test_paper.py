@@ -74,4 +74,4 @@ def test_the_command_stores_tables_and_figures_and_never_overwrites(tmp_path):
     np.testing.assert_array_equal(final.regret, result.runs.regret)
     for name in "figure1.pdf", "figure2.png", "table1.csv":
         assert (tmp_path / name).stat().st_size > 1000
-    assert "--overwrite" in str(CliRunner().invoke(app, list(map(str, arguments))).exception)
+    assert "--overwrite" in CliRunner().invoke(app, list(map(str, arguments))).output

@@ -34,7 +34,7 @@ def rehearse() -> None:
     attachment.IsInFlight(0)
     take_report(attachment, 0, 0, 0)
     ns.Simulator.Destroy()
-    _KEPT.append((topology, attachment))
+    _KEPT.append(topology)
     # A collection in a child would copy every page that holds a Python object.
     gc.freeze()
 

@@ -10,10 +10,13 @@ from netsel_bridge.messages import Report
 from netsel_ns3.access import Access
 from netsel_ns3.sim.bindings import plugin
 
+# The nodes call back into each of them for as long as they exist, even into a refused one.
+_ATTACHMENTS: list[Any] = []
+
 
 def attach(terminal: Any, server: Any, networks: Sequence[Access]) -> Any:
-    """Return the plugin's attachment, which must outlive the simulation."""
     attachment = plugin.Attachment(terminal, server)
+    _ATTACHMENTS.append(attachment)
     for access in networks:
         addresses = (access.address, access.server_address, access.gateway)
         problem = str(attachment.AddNetwork(*map(_dotted, addresses)))
