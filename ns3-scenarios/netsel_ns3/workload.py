@@ -11,7 +11,7 @@ from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
 from netsel_ns3.record import Record
 
-MAX_RUN_S = 200_000
+MAX_RUN_S = 1_000_000
 MAX_FLOWS_AT_ONCE = 20
 
 
@@ -32,7 +32,7 @@ class Schedule:
 class Workload(Record, frozen=True):
     """The flows of each user, and how they are scored."""
 
-    flows: Annotated[int, Meta(ge=1, le=100_000)] = 300
+    flows: Annotated[int, Meta(ge=1, le=1_000_000)] = 300
     traffic_types: tuple[str, ...] = TRAFFIC_TYPES
     flow_duration_s: Annotated[float, Meta(ge=0.1, le=600)] = 1
     drain_s: Annotated[float, Meta(ge=0.01, le=60)] = 0.5
