@@ -1,0 +1,30 @@
+"""Results stored by earlier versions open, whole. Never rewrite the folders in `stored/`."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import netsel
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("*/*")), ids=lambda path: path.name)
+def test_every_table_opens_and_the_report_is_drawn(folder, tmp_path):
+    result = netsel.load(folder)
+    assert set(result.tables) == {path.stem for path in folder.glob("*.parquet")}
+    for name, table in result.tables.items():
+        assert_frame_equal(table, pd.read_parquet(folder / f"{name}.parquet"))
+    scenario = netsel.load_scenario(folder / "manifest.json")
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    netsel.write_report(copy)
+    assert scenario.name in (copy / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_recording_replays():
+    folder = STORED / "format-1/two-cell-recording"
+    recorded = netsel.load(folder).flows.query("network == 'wifi'").reset_index(drop=True)
+    assert_frame_equal(netsel.replay(folder, "fixed:wifi"), recorded)
