@@ -47,7 +47,7 @@ def contrast_figure(levels_table: pd.DataFrame, margin: float = MARGIN_MOS) -> F
                 y = np.array([levels.index(level) for level in own["level"]]) + offset
                 panel.hlines(y, own["low"], own["high"], color=colour)
                 panel.plot(own["difference"], y, marker, color=colour, label=f"{horizon}'s horizon")
-        panel.set_title("\n".join(map(plot_text, textwrap.wrap(claim, 24))))
+        panel.set_title("\n".join(map(plot_text, textwrap.wrap(claim, 18))))
         panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes[0].set_yticks(range(len(levels)), levels)
     axes[0].invert_yaxis()
