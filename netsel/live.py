@@ -12,7 +12,7 @@ from netsel.scenarios import problem_of
 from netsel.session import Session, outcome_of
 from netsel.spec import RunSpec
 from netsel_agent.problem import Flow, Outcome
-from netsel_bridge.errors import BridgeError
+from netsel_bridge.errors import BridgeError, SimulatorDisconnected
 from netsel_bridge.server import Server
 from netsel_ns3.jobs import DomainJob, packets_path, pcap_path
 from netsel_ns3.launcher import borrow_host, return_host
@@ -67,7 +67,7 @@ class LiveRun:
 
     def explain(self, error: BaseException) -> None:
         """A disconnection is only the symptom: raise how the simulator died."""
-        if isinstance(error, BridgeError) and "simulator disconnected" in str(error):
+        if isinstance(error, SimulatorDisconnected):
             self._host.check(_EXIT_WAIT_S)
 
     def result(self) -> Result:

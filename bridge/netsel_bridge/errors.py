@@ -15,6 +15,10 @@ class BridgeError(NetselError):
     """The other side of the bridge died, failed or broke the protocol."""
 
 
+class SimulatorDisconnected(BridgeError):
+    """A simulator left without a word. Whoever started it may know how it died."""
+
+
 def unknown_name(kind: str, name: object, choices: Iterable[str]) -> InputError:
     """Build the one-line error for a mistyped name."""
     return InputError(f"unknown {kind} {name!r}; choose from: {', '.join(choices)}")

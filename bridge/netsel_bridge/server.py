@@ -10,7 +10,7 @@ import zmq
 from msgspec.structs import replace
 
 from netsel_bridge import messages
-from netsel_bridge.errors import BridgeError, InputError
+from netsel_bridge.errors import BridgeError, InputError, SimulatorDisconnected
 from netsel_bridge.messages import Choice, Done, Error, Goodbye, Hello, Message, Request, Welcome
 from netsel_bridge.sockets import close_socket, frame_sender, open_socket, read_key
 
@@ -193,7 +193,7 @@ class Server:
             self._send_frame(client, _MORE)
             self._send_frame(messages.encode(message) if message else b"")
         except zmq.ZMQError:
-            raise BridgeError("the simulator disconnected") from None
+            raise SimulatorDisconnected("the simulator disconnected") from None
 
 
 def _check_networks(message: Request | Done, count: int) -> None:
