@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from netsel.agents import Progress
     from netsel.results import Result
 
-# Raise it with any change to the packet model, the MOS table or a shipped policy,
-# so that stored runs are not reused.
+# Raise it with any change to the packet model or the MOS table, so that no stored run is reused.
 MODEL_VERSION = 1
 MAX_SEED = 2**63 - 1
 TRACES = ("packets", "pcap", "signal", "policy")

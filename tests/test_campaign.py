@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import msgspec
 import pandas as pd
@@ -9,6 +10,10 @@ from toy_tasks import Toy, started, toy_table
 
 from netsel.campaign import Failure, locked, run_campaign, task
 from netsel.results import load
+from netsel.scenarios import load_scenario
+from netsel.spec import RunSpec
+from netsel_agent.catalogue import POLICIES
+from netsel_agent.registry import parse_policy
 from netsel_bridge.errors import InputError, NetselError
 
 # Deliberately without a __main__ guard.
@@ -64,6 +69,15 @@ def test_the_key_follows_every_field_and_the_model_version(monkeypatch):
     assert task.task_key(Holder(1.0)) in keys
     monkeypatch.setattr(task, "MODEL_VERSION", "another")
     assert task.task_key(Holder(0)) not in keys
+
+
+def test_a_revised_policy_changes_the_keys_of_its_own_runs_alone(monkeypatch):
+    policies = [None, *map(parse_policy, ["exp3", "ucb1", "per-type:ucb1"])]
+    runs = [RunSpec(load_scenario("two-cell"), 1, policy) for policy in policies]
+    before = {task.task_key(run) for run in runs}
+    revised = replace(POLICIES["ucb1"], revision=POLICIES["ucb1"].revision + 1)
+    monkeypatch.setitem(POLICIES, "ucb1", revised)
+    assert [task.task_key(run) in before for run in runs] == [True, True, False, False]
 
 
 def test_workers_serve_every_campaign_of_a_locked_block_and_then_end(tmp_path):

@@ -16,3 +16,6 @@ TRAFFIC_TYPES = (
 
 # These send too little to reveal a network's capacity.
 THIN_TYPES = frozenset({"voice-call", "online-game", "instant-messaging", "location"})
+
+# These go as fast as TCP lets them. The others send at a rate of their own.
+DOWNLOAD_TYPES = frozenset({"web-browsing", "on-demand-audio", "on-demand-video", "file-sharing"})

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from netsel.results import Result, to_json
 from netsel.spec import MODEL_VERSION, RunSpec
+from netsel_agent.registry import revision_of
 from netsel_bridge.errors import NetselError
 
 _KEY_HEX_DIGITS = 24
@@ -54,14 +55,18 @@ class Attempt(msgspec.Struct, frozen=True):
 
 
 def task_key(task: Task) -> str:
-    """Hash the task's type, every field and the model version."""
+    """Hash the task's type, every field, the model version and its policy's revision."""
     # As a worker receives it: a field of type float then holds 1.0, never 1.
     task = msgspec.msgpack.decode(msgspec.msgpack.encode(task), type=type(task))
-    if isinstance(task, RunSpec):  # however the scenario was spelled, it is the same run
+    version = MODEL_VERSION
+    if isinstance(task, RunSpec):
+        # Both numbers only rise, so their sum never comes back to an earlier value.
+        version += revision_of(task.policy) if task.policy else 0
+        # However the scenario was spelled, it is the same run.
         task = replace(task, scenario=replace(task.scenario, origin=()))
     # MessagePack, because JSON writes NaN and both infinities alike.
     identity = msgspec.msgpack.encode(
-        (type(task).__qualname__, MODEL_VERSION, task), order="deterministic"
+        (type(task).__qualname__, version, task), order="deterministic"
     )
     return hashlib.sha256(identity).hexdigest()[:_KEY_HEX_DIGITS]
 

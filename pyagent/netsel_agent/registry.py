@@ -128,6 +128,11 @@ def tuning_grid(spec: PolicySpec, problem: Problem) -> list[PolicySpec]:
     return grid or [spec]
 
 
+def revision_of(spec: PolicySpec) -> int:
+    """How often a shipped policy's choices have changed. A user's policy has its text instead."""
+    return 0 if spec.source is not None else _entry(spec.name).revision
+
+
 def _entry(name: str) -> Entry:
     if name.startswith(_PER_TYPE):
         context_free = [known for known, entry in POLICIES.items() if entry.context_free]

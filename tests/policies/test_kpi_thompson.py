@@ -99,6 +99,48 @@ def test_a_slow_first_network_is_not_taken_for_the_ceiling(offered, seed):
     assert np.mean(choices[20:] == 2) > 0.95
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_download_leaves_a_quick_but_narrow_network(seed):
+    def kpis_of(name, network):
+        delay_s, throughput = ((0.005, 2.0), (0.06, 20.0), (0.1, 2.0))[network]
+        rate = 0.03 if name == "online-game" else throughput
+        return rate, delay_s, 0.0, rate
+
+    types = ("online-game", "web-browsing", "file-sharing")
+    policy = make_policy("kpi-thompson", problem_with(traffic_types=types), seed=seed)
+    choices = serve(policy, types, kpis_of)
+    assert np.mean(choices[60:].reshape(-1, 3)[:, 2] == 1) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_unlucky_first_flow_does_not_condemn_the_best_network(seed):
+    visits = []
+
+    def kpis_of(name, network):
+        visits.append(network)
+        is_good = network == 1 and visits.count(1) > 1
+        throughput = 6.0 if is_good else (1.0, 0.7, 0.2)[network]
+        return throughput, (0.045, 0.01, 0.15)[network], 0.0, throughput
+
+    types = ("web-browsing",)
+    policy = make_policy("kpi-thompson", problem_with(traffic_types=types), seed=seed)
+    assert np.mean(serve(policy, types, kpis_of, flows=60)[20:] == 1) > 0.95
+
+
+def test_a_stream_at_its_ceiling_is_not_risked_on_an_unknown_network():
+    problem = problem_with(traffic_types=("live-video",))
+    policy = make_policy("kpi-thompson", problem)
+    rates_mbps = np.random.default_rng(0).uniform(2.0, 3.5, 100)
+    rates_mbps[10] = 9.0  # one flow that scores higher is no sign of room for the rest
+    choices = []
+    for number, rate in enumerate(rates_mbps):
+        flow = Flow(number, "live-video", available=(True, number > 30, number > 30))
+        choices.append(policy.choose(flow))
+        mos = problem.mos_table.score("live-video", rate, 0.02, 0.0)
+        policy.update(flow, choices[-1], Outcome(rate, 0.02, 0.0, mos, offered_mbps=rate))
+    assert set(choices) == {0}
+
+
 def test_beats_the_papers_adaptive_policy_in_its_own_world():
     specs = [parse_policy(name) for name in ("kpi-thompson", "qrd-adaptive-quadratic")]
     runs = run_experiment(paper_setups(8000), specs, range(100, 104), tuning_runs=2, jobs=1)["runs"]

@@ -1,27 +1,26 @@
-"""kpi-thompson: draws from what all flows' KPIs say about each network, and takes the best."""
+"""kpi-thompson: scores each network by what all flows' KPIs say about it, and takes the best."""
 
-from math import isnan, log, sqrt
+from math import isnan, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from netsel_agent.kernels.base import KernelPolicy, Sample
 from netsel_agent.kernels.jit import compiled, kernel
-from netsel_agent.kernels.network_model import MOS, NetworkModel, new_network_model, own_block
-from netsel_agent.kernels.sampling import best_available, new_stream, normal, uniform
-from netsel_agent.kernels.segments import COUNT, FRESH
+from netsel_agent.kernels.lookahead import prospect_of, worth
+from netsel_agent.kernels.network_model import NetworkModel, new_network_model
+from netsel_agent.kernels.sampling import best_available, new_stream, normal
+from netsel_agent.kernels.segments import FRESH
 from netsel_agent.problem import BEST_MOS
+from netsel_bridge.traffic_types import DOWNLOAD_TYPES, TRAFFIC_TYPES
 
 _PROGRESS = np.dtype([("step", "i8"), ("events", "i8"), ("last_event", "i8")])
-_DEMAND = np.dtype([("flows", "f8"), ("rate_mbps", "f8"), ("best_mos", "f8"), ("ceiling", "f8")])
+_DEMAND = np.dtype([("flows", "f8"), ("ceiling", "f8"), ("is_stream", "?")])
 
 _STEPS_BEFORE_FIRST_CHANGE = 170.0
 _CHANGES_TOGETHER = 0.5  # the chance that another network changed when one did
-_CEILING_HEADROOM = 1.4  # times a type's mean offered rate
-_UNKNOWN_DEMAND_MBPS = 1e4
-_CEILING_DOUBT = 0.2  # over the step: the chance to ignore the ceiling
-_REACH = 0.8  # the share of the way to the ceiling that a bonus can go
-_UNTRIED_BONUS = 3.0  # in deviations of the mismatch
+_AMPLE_MBPS = 1e4
+_REACH = 0.8  # the share of the way to the ceiling that a draw can go
 
 
 @kernel
@@ -40,35 +39,43 @@ class KpiSampler(NamedTuple):
         progress = self.progress[0]
         progress.step += 1
         change_rate = (progress.events + 1) / (progress.step + _STEPS_BEFORE_FIRST_CHANGE)
-        ceiling = self.demand[traffic_type].ceiling
-        if uniform(self.stream) * (progress.step + 10) < _CEILING_DOUBT:
-            ceiling = BEST_MOS
+        demand = self.demand[traffic_type]
+        share = (demand.flows + 1) / (progress.step + len(self.demand))
+        flows_ahead = self.optimism * share / change_rate
         self.model.prepare(traffic_type)
         for network in range(len(available)):
             self.model.segments.doubt(network, self.hazard * change_rate)
-            if available[network]:
-                self.scores[network] = self.draw_score(network, traffic_type, ceiling)
+            if not available[network]:
+                continue
+            if self.model.types_differ[0]:
+                # Each type now rests on few flows, where looking ahead wastes fewer than draws do.
+                self.scores[network] = self.worth_of(network, traffic_type, flows_ahead)
+            else:
+                self.scores[network] = self.draw_score(network, traffic_type)
         return best_available(self.scores, available, self.stream)
 
-    def draw_score(self, network: int, traffic_type: int, ceiling: float) -> float:
+    def worth_of(self, network: int, traffic_type: int, flows_ahead: float) -> float:
+        model, ceiling = self.model, self.demand[traffic_type].ceiling
+        doubt = model.segments.probability[network, FRESH]
+        unchanged = model.own_mos(network, model.segments.likeliest(network), traffic_type, ceiling)
+        changed = model.own_mos(network, FRESH, traffic_type, ceiling)
+        return worth(
+            prospect_of(1.0 - doubt, unchanged), prospect_of(doubt, changed), ceiling, flows_ahead
+        )
+
+    def draw_score(self, network: int, traffic_type: int) -> float:
         model, segments = self.model, self.model.segments
+        ceiling = self.demand[traffic_type].ceiling
         hypothesis = segments.draw_hypothesis(network, self.stream)
-        mean, variance = model.expected_mos(network, hypothesis, traffic_type)
-        deviations = self.spread * normal(self.stream)
-        if model.types_differ[0] and hypothesis != FRESH:
-            # Each type now rests on few flows, where a steady bonus wastes fewer than draws do.
-            deviations = deviations / 3 + self.optimism * log(self.progress[0].step + 10)
-        bonus = deviations * sqrt(variance)
-        own_flows = segments.moments[network, own_block(traffic_type) + MOS, COUNT]
-        if model.types_differ[0] and own_flows[segments.leader[network]] == 0:
-            bonus += _UNTRIED_BONUS * sqrt(model.mos_mismatch)
+        mean, variance = model.shared_mos(network, hypothesis, traffic_type)
+        bonus = self.spread * normal(self.stream) * sqrt(variance)
         if bonus > 0.0:
             room = _REACH * max(ceiling - mean, 0.0)
             bonus *= room / sqrt(bonus * bonus + room * room)
         score = min(mean, ceiling) + bonus
         if hypothesis == FRESH:
             # A network that may have got worse is still used: that is how to find out.
-            before, _ = model.expected_mos(network, segments.likeliest(network), traffic_type)
+            before, _ = model.shared_mos(network, segments.likeliest(network), traffic_type)
             score = max(score, min(before, ceiling))
         return score
 
@@ -89,13 +96,15 @@ class KpiSampler(NamedTuple):
     def learn_ceiling(self, sample: Sample) -> None:
         """A stream scores no better than its own rate allows, so there is no more to look for."""
         demand, transfer = self.demand[sample.traffic_type], self.model.transfer
-        rate_mbps = _UNKNOWN_DEMAND_MBPS if isnan(sample.offered_mbps) else sample.offered_mbps
+        rate_mbps = _AMPLE_MBPS
+        if demand.is_stream and not isnan(sample.offered_mbps):
+            rate_mbps = sample.offered_mbps
+        ideal = sample.mos
+        for network in range(len(self.scores)):  # each technology can have its own curve
+            flawless = transfer.curve_at(network, sample.traffic_type, rate_mbps, 0.0, 0.0)
+            ideal = max(ideal, transfer.reported(flawless))
         demand.flows += 1.0
-        demand.rate_mbps += (rate_mbps - demand.rate_mbps) / demand.flows
-        demand.best_mos = max(demand.best_mos, sample.mos)
-        ample_mbps = _CEILING_HEADROOM * demand.rate_mbps
-        ideal = transfer.curve_at(sample.network, sample.traffic_type, ample_mbps, 0.0, 0.0)
-        demand.ceiling = max(demand.best_mos, transfer.reported(ideal))
+        demand.ceiling += (ideal - demand.ceiling) / demand.flows
 
 
 def _estimate(sampler: KpiSampler, estimates: np.ndarray) -> None:
@@ -103,7 +112,11 @@ def _estimate(sampler: KpiSampler, estimates: np.ndarray) -> None:
     for network in range(estimates.shape[0]):
         hypothesis = model.segments.likeliest(network)
         for traffic_type in range(estimates.shape[1]):
-            mean, _ = model.expected_mos(network, hypothesis, traffic_type)
+            if model.types_differ[0]:
+                ceiling = sampler.demand[traffic_type].ceiling
+                mean = model.own_mos(network, hypothesis, traffic_type, ceiling)[0]
+            else:
+                mean = model.shared_mos(network, hypothesis, traffic_type)[0]
             estimates[network, traffic_type] = mean
 
 
@@ -112,13 +125,13 @@ class KpiThompson(KernelPolicy):
         self, spread: float, optimism: float, hazard: float, mismatch: float
     ) -> KpiSampler:
         n_networks = len(self.problem.networks)
-        demand = np.zeros(len(self.problem.traffic_types), _DEMAND)
-        demand["ceiling"] = BEST_MOS
+        streams = set(TRAFFIC_TYPES) - DOWNLOAD_TYPES
+        demand = [(0, BEST_MOS, name in streams) for name in self.problem.traffic_types]
         return KpiSampler(
             *(spread, optimism, hazard),
-            model=new_network_model(self.problem, mismatch**2),
+            model=new_network_model(self.problem, mismatch),
             progress=np.zeros(1, _PROGRESS),
-            demand=demand,
+            demand=np.array(demand, _DEMAND),
             detected=np.zeros(n_networks, dtype=np.int64),
             scores=np.zeros(n_networks),
             stream=new_stream(self.rng),

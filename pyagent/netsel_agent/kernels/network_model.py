@@ -14,7 +14,8 @@ from netsel_agent.kernels.base import Sample
 from netsel_agent.kernels.jit import jitable, kernel
 from netsel_agent.kernels.segments import COUNT, FRESH, MEAN, SUM, Segments, new_segments
 from netsel_agent.kernels.transfer import DELAY, N_KPIS, N_PARTS, THROUGHPUT, Transfer, new_transfer
-from netsel_agent.problem import Problem
+from netsel_agent.problem import WORST_MOS, Problem
+from netsel_bridge.traffic_types import DOWNLOAD_TYPES
 
 # Loss is mostly 0 and now and then large, so change detection sees only its class.
 _LOSS_CLASS_EDGES = (0.003, 0.04, 0.25)
@@ -30,6 +31,10 @@ _BLOCK = N_KPIS + _N_CLASSES
 _KPI_MISMATCH = (0.5**2, 0.9**2)  # variances of log delay and log throughput
 _EVIDENCE_FOR_SHARED = 5.0  # log likelihood ratio
 _LARGE_OFFSET = 0.3
+
+_DOWNLOAD_MOS_PER_LOG_DELAY = 1.2  # a short TCP transfer is paced by its round trips
+_MIDSCALE_NOISE = 0.2  # of the variance that scores of only 1 and the ceiling would have
+_FORECAST_WEIGHT = 0.5  # in outcomes, when guessing where on the scale a mean lies
 
 # (mean, variance between segments, variance within one) before any outcome
 _KPI_GUESSES = [(-2.0, 0.3, 0.1), (1.0, 0.3, 0.3)]
@@ -51,9 +56,12 @@ def _student(error: float, variance: float) -> float:
 
 @kernel
 class NetworkModel(NamedTuple):
-    mos_mismatch: float  # a variance
+    least_mismatch_mos: float  # a deviation
+    is_download: np.ndarray  # [traffic type]
     segments: Segments
     transfer: Transfer
+    log_delay: np.ndarray  # [network]; NaN before its first flow
+    usual_log_delay: np.ndarray
     evidence: np.ndarray  # log likelihood ratio for a mismatch
     types_differ: np.ndarray
     class_counts: np.ndarray  # [traffic type, loss class]
@@ -68,25 +76,49 @@ class NetworkModel(NamedTuple):
         for part in range(N_PARTS):
             self.segments.refit(first + _BLOCK + part)
 
-    def expected_mos(self, network: int, hypothesis: int, traffic_type: int) -> tuple[float, float]:
-        """The posterior mean and variance of the type's mean MOS."""
+    def shared_mos(self, network: int, hypothesis: int, traffic_type: int) -> tuple[float, float]:
+        """The posterior mean and variance of the type's mean MOS, if all flows count alike."""
         first, mean, variance = own_block(traffic_type), 0.0, 0.0
         for part in range(first + _BLOCK, first + _BLOCK + N_PARTS):
             part_mean, part_variance, _ = self.segments.posterior(network, hypothesis, part)
             mean, variance = mean + part_mean, variance + part_variance
-        if self.types_differ[0]:
-            variance += self.mos_mismatch
-            mean, variance, _ = self.with_own(network, hypothesis, first + MOS, mean, variance)
         return mean, variance
 
-    def with_own(
-        self, network: int, hypothesis: int, channel: int, mean: float, variance: float
+    def own_mos(
+        self, network: int, hypothesis: int, traffic_type: int, ceiling: float
     ) -> tuple[float, float, float]:
-        """Correct a belief from all flows by a type's own values; also gives their noise."""
+        """The same if other types' flows give only a forecast; also the noise of one outcome."""
+        segments, channel = self.segments, own_block(traffic_type) + MOS
+        forecast, variance = self.shared_mos(network, hypothesis, traffic_type)
+        slower = self.log_delay[network] - self.usual_log_delay[0]
+        if self.is_download[traffic_type] and hypothesis != FRESH and not isnan(slower):
+            forecast -= _DOWNLOAD_MOS_PER_LOG_DELAY * slower
+        forecast = min(max(forecast, WORST_MOS), ceiling)
+        # A bad forecast may only show another type's own congestion, so it rules nothing out.
+        variance += (self.least_mismatch_mos + ceiling - forecast) ** 2
+
+        # Scores scatter most in mid-scale, which the flows on a flawless network cannot teach.
+        moments = segments.moments[network, channel]
+        level = moments[SUM, hypothesis] + _FORECAST_WEIGHT * forecast
+        level /= moments[COUNT, hypothesis] + _FORECAST_WEIGHT
+        noise = segments.posterior(network, hypothesis, channel)[2]
+        noise += _MIDSCALE_NOISE * max(ceiling - level, 0.0) * max(level - WORST_MOS, 0.0)
+        mean, variance = self.with_own(network, hypothesis, channel, forecast, variance, noise)
+        return mean, variance, noise
+
+    def with_own(
+        self,
+        network: int,
+        hypothesis: int,
+        channel: int,
+        mean: float,
+        variance: float,
+        noise: float,
+    ) -> tuple[float, float]:
+        """Correct a belief from all flows by a type's own values."""
         moments = self.segments.moments[network, channel]
-        noise = self.segments.posterior(network, hypothesis, channel)[2]
         share = 1.0 / (moments[COUNT, hypothesis] + noise / variance)
-        return (moments[SUM, hypothesis] + noise / variance * mean) * share, noise * share, noise
+        return (moments[SUM, hypothesis] + noise / variance * mean) * share, noise * share
 
     def density(self, sample: Sample, hypothesis: int, kpi: int, types_differ: bool) -> float:
         network, channel = sample.network, own_block(sample.traffic_type) + kpi
@@ -94,7 +126,8 @@ class NetworkModel(NamedTuple):
         mean += self.transfer.offset[kpi, sample.traffic_type]
         if types_differ:
             variance += _KPI_MISMATCH[kpi]
-            mean, variance, noise = self.with_own(network, hypothesis, channel, mean, variance)
+            noise = self.segments.posterior(network, hypothesis, channel)[2]
+            mean, variance = self.with_own(network, hypothesis, channel, mean, variance, noise)
         return _student(self.values[channel] - mean, variance + noise)
 
     def observe(self, sample: Sample, step: int) -> int:
@@ -111,7 +144,13 @@ class NetworkModel(NamedTuple):
         self.weigh_loss(sample, loss_class)
         self.segments.weigh(sample.network, step, self.likelihood)
         self.segments.extend(sample.network, self.values)
+        self.note_delay(sample.network)
         return self.segments.find_change(sample.network)
+
+    def note_delay(self, network: int) -> None:
+        segments = self.segments
+        self.log_delay[network] = segments.posterior(network, segments.likeliest(network), DELAY)[0]
+        self.usual_log_delay[0] = np.nanmean(self.log_delay)
 
     def fill_channels(self, sample: Sample, loss_class: int) -> None:
         values, own = self.values, own_block(sample.traffic_type)
@@ -156,7 +195,7 @@ class NetworkModel(NamedTuple):
             self.likelihood[hypothesis] *= share
 
 
-def new_network_model(problem: Problem, mos_mismatch: float) -> NetworkModel:
+def new_network_model(problem: Problem, least_mismatch_mos: float) -> NetworkModel:
     transfer = new_transfer(problem)
     guess = [*_KPI_GUESSES, *[_UNUSED] * (1 + _N_CLASSES)]
     for thin in transfer.thin:
@@ -164,9 +203,12 @@ def new_network_model(problem: Problem, mos_mismatch: float) -> NetworkModel:
         guess += [*_OWN_GUESSES, *[_UNUSED] * _N_CLASSES]
         guess += [delay, _UNUSED if thin else throughput, loss]
     return NetworkModel(
-        mos_mismatch,
+        least_mismatch_mos,
+        np.array([name in DOWNLOAD_TYPES for name in problem.traffic_types]),
         new_segments(len(problem.networks), np.array(guess)),
         transfer,
+        log_delay=np.full(len(problem.networks), nan),
+        usual_log_delay=np.zeros(1),
         evidence=np.zeros(1),
         types_differ=np.ones(1, dtype=np.bool_),
         class_counts=np.ones((len(problem.traffic_types), _N_CLASSES)),
