@@ -165,3 +165,16 @@ def test_the_regret_ratio_is_against_the_rival_picked_in_tuning():
     row = analysis.regret_ratio(scores, tuning, "ours", ["x", "y"]).iloc[0]
     assert row["rival"] == "x"
     assert [row["low"], row["ratio"], row["high"]] == pytest.approx([0.5] * 3)
+
+
+def test_the_regret_ratios_interval_stays_above_zero_and_covers_the_truth():
+    rng = np.random.default_rng(0)
+    tuning = tuning_of([("replayed", "ours", 5), ("replayed", "x", 4)])
+    rows = []
+    for _ in range(100):
+        regrets = {"ours": rng.gamma(1, 0.05, len(NOISE)), "x": rng.gamma(1, 0.1, len(NOISE))}
+        scores = scores_of({"replayed": regrets}, metric="expected_regret")
+        rows.append(analysis.regret_ratio(scores, tuning, "ours", ["x"]))
+    ratios = pd.concat(rows)
+    assert (ratios["low"] > 0).all()
+    assert 0.88 <= ((ratios["low"] < 0.5) & (ratios["high"] > 0.5)).mean() < 1

@@ -157,7 +157,8 @@ def regret_ratio(
 ) -> pd.DataFrame:
     """Give the policy's expected regret over that of the best of `rivals`, on each level.
 
-    The rival is picked on the tuning seeds. The paired 95% interval is by the delta method.
+    The rival is picked on the tuning seeds. The paired 95% interval is by the delta method on
+    the ratio's logarithm, which keeps it above zero.
     """
     lookup = ScoreLookup(scores.dropna(subset="expected_regret"), "expected_regret")
     rows = []
@@ -167,9 +168,8 @@ def regret_ratio(
         ours, theirs = (np.array([side.values[seed] for seed in seeds]) for side in (own, rival))
         if theirs.sum() > 0:
             ratio = ours.sum() / theirs.sum()
-            interval = estimate(
-                ratio + (ours - ratio * theirs) / theirs.mean(), own.pooled
-            ).interval()
+            log_errors = (ours / ratio - theirs) / theirs.mean() if ratio else np.zeros_like(ours)
+            interval = ratio * np.exp(estimate(log_errors, own.pooled).interval())
             rows.append([row.horizon, row.level, row.policy, len(seeds), ratio, *interval])
     return pd.DataFrame(
         rows, columns=["horizon", "level", "rival", "seeds", "ratio", "low", "high"]
