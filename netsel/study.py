@@ -170,12 +170,14 @@ def _on_schedule(scenario: Scenario, seed: int, run: pd.DataFrame) -> pd.DataFra
 
 def _climb(ladder: Ladder, paper_horizon: int, seeds: int, progress: Progress) -> None:
     with progress("levels") as report:
+        report(0, len(ladder.levels))
         for done, level in enumerate(ladder.levels, 1):
             ladder.run_scenario_horizon(level)
             report(done, len(ladder.levels))
     if paper_horizon:
         with progress("paper's horizon") as report:
             worlds, total = count(1), len(INDEPENDENT_LEVELS) * (1 + seeds)
+            report(0, total)
             for level in INDEPENDENT_LEVELS:
                 ladder.run_paper_horizon(level, paper_horizon, lambda: report(next(worlds), total))
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from netsel_agent.catalogue import PAPER_POLICIES
+from netsel_agent.features import projected_features
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec, build_policy, parse_policy, tuning_grid
 from netsel_analysis.study.contrasts import MAX_CONTRASTS
@@ -40,6 +41,7 @@ class Plan:
 
     policies: list[PolicySpec]
     contrasts: list[tuple[str, str, str]]
+    caveats: dict[str, str]  # by claim: why this scenario is no fair test of it
     closed_loop: list[str]
     seeds: list[int]
     tuning_seeds: list[int]
@@ -91,12 +93,24 @@ def make_plan(
     return Plan(
         policies=list(specs.values()),
         contrasts=[(DEFAULT_CLAIMS.get(pair, " beats ".join(pair)), *pair) for pair in pairs],
+        caveats=_caveats(problem),
         closed_loop=[label for label in specs if label in in_closed_loop and closed_loop_seeds],
         seeds=judging,
         tuning_seeds=list(range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning_seeds)),
         closed_loop_seeds=judging[:closed_loop_seeds],
         paper_horizon=paper_horizon,
     )
+
+
+def _caveats(problem: Problem) -> dict[str, str]:
+    caveats = {}
+    if projected_features(problem, degree=1).shape[2] == len(problem.traffic_types):
+        caveats["polynomial beats linear"] = (
+            "a linear model already fits each of its traffic types exactly"
+        )
+    if problem.changes == 0:
+        caveats["forgetting beats none"] = "its loads and coverage never change"
+    return caveats
 
 
 def _check_range(name: str, value: int, least: int, most: int) -> None:

@@ -13,6 +13,7 @@ import netsel
 from netsel.cli import app
 from netsel.runs import RunSpec, SimulationError
 from netsel.study_plan import make_plan
+from netsel_analysis.report import wording
 from netsel_analysis.report.terminal import study_text
 
 SCENARIO = """
@@ -145,10 +146,10 @@ def test_without_valid_replay_the_study_is_closed_loop_and_says_so(first, again)
     assert "Replay is not valid" in study_text(study.manifest, study.tables)
 
 
-def plan(**options):
+def plan(problem=None, **options):
     defaults = {"policies": (), "contrasts": (), "closed_loop": (), "closed_loop_seeds": None}
     defaults |= {"seeds": 10, "tuning_seeds": 3, "paper_horizon": 0}
-    return make_plan(netsel.default_problem(2), True, **defaults | options)
+    return make_plan(problem or netsel.default_problem(2), True, **defaults | options)
 
 
 def test_the_default_plan_closes_the_loop_only_for_the_contrasts():
@@ -157,6 +158,19 @@ def test_the_default_plan_closes_the_loop_only_for_the_contrasts():
     assert set(default.closed_loop) == {name for _, *pair in default.contrasts for name in pair}
     own = plan(policies=["exp3"], contrasts=["thompson,sigma=0.5 VS ucb1"])
     assert own.closed_loop == ["thompson,sigma=0.5", "ucb1"] and len(own.policies) == 3
+
+
+@pytest.mark.parametrize(
+    ("scenario", "claim"),
+    [("stationary", "forgetting beats none"), ("load-shift", "polynomial beats linear")],
+)
+def test_a_claim_that_the_scenario_cannot_test_says_so(scenario, claim):
+    caveats = plan(netsel.problem_of(netsel.load_scenario(scenario))).caveats
+    assert list(caveats) == [claim]
+    study = netsel.load(Path(__file__).with_name("stored") / "format-1/commute-study")
+    claims = wording.claims(study.manifest | {"caveats": caveats}, study.tables)
+    flagged = [each.title for each in claims if "no fair test" in each.details[-1]]
+    assert len(flagged) == 1 and flagged[0].startswith(claim)
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,8 @@ def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
             details.append(_sentences(row, own, flows[row.horizon]))
             if row.horizon == "scenario":
                 answer = _ANSWERS.get(row.finding, answer)
+        if details and (caveat := manifest.get("caveats", {}).get(claim)):
+            details.append(f"This scenario is no fair test of the claim: {caveat}.")
         title = claim if claim == f"{first} beats {second}" else f"{claim} ({first} vs {second})"
         found.append(Claim(title, answer, details or ["Its runs failed."]))
     return found
