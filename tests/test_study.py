@@ -16,6 +16,8 @@ from netsel.study_plan import make_plan
 from netsel_analysis.report import wording
 from netsel_analysis.report.terminal import study_text
 
+ROOT = Path(__file__).parents[1]
+STORED_STUDY = ROOT / "tests/stored/format-1/commute-study"
 SCENARIO = """
 import netsel
 scenario = netsel.Scenario(
@@ -90,8 +92,21 @@ def test_the_command_gives_a_verdict_tables_and_a_report(first):
 
 def test_the_example_analyses_a_stored_study(first, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["analyse_study.py", str(first[1])])
-    runpy.run_path(str(Path(__file__).parents[1] / "examples/analyse_study.py"))
+    runpy.run_path(str(ROOT / "examples/analyse_study.py"))
     assert r"\toprule" in capsys.readouterr().out
+
+
+def test_the_example_joins_studies(first, monkeypatch, tmp_path):
+    folders = [first[1], STORED_STUDY]
+    monkeypatch.setattr(sys, "argv", ["compare_studies.py", *map(str, [tmp_path, *folders])])
+    runpy.run_path(str(ROOT / "examples/compare_studies.py"), run_name="__main__")
+    joined = pd.read_csv(tmp_path / "verdict.csv")
+    for folder in folders:
+        study = netsel.load(folder)
+        leads = netsel.analysis.verdict(study.scores, study.contrasts)["difference"]
+        own = joined.loc[joined["study"] == folder.name, "difference"]
+        assert own.tolist() == pytest.approx(leads.tolist(), rel=1e-3)
+    assert (tmp_path / "claims.png").stat().st_size
 
 
 def test_a_study_repeats_exactly_and_simulates_only_what_is_new(first, again):
@@ -167,7 +182,7 @@ def test_the_default_plan_closes_the_loop_only_for_the_contrasts():
 def test_a_claim_that_the_scenario_cannot_test_says_so(scenario, claim):
     caveats = plan(netsel.problem_of(netsel.load_scenario(scenario))).caveats
     assert list(caveats) == [claim]
-    study = netsel.load(Path(__file__).with_name("stored") / "format-1/commute-study")
+    study = netsel.load(STORED_STUDY)
     claims = wording.claims(study.manifest | {"caveats": caveats}, study.tables)
     flagged = [each.title for each in claims if "no fair test" in each.details[-1]]
     assert len(flagged) == 1 and flagged[0].startswith(claim)
