@@ -8,8 +8,10 @@ from pathlib import Path
 from netsel import folders
 from netsel.campaign.cluster import run_on_cluster
 from netsel.campaign.pool import WorkerPool, usable_cores
+from netsel.campaign.rescore import rescored, stored_scorings, twins
 from netsel.campaign.task import Attempt, Failure, Task, attempt, task_key
 from netsel.results import Result, load, new_manifest, save
+from netsel.spec import RunSpec
 from netsel_bridge.errors import InputError
 
 _pools: dict[Path, WorkerPool] = {}
@@ -53,6 +55,7 @@ def run_campaign(
         outcomes: dict[str, Result | Failure] = {
             key: result for key in unique if (result := _stored(runs / key)) is not None
         }
+        outcomes |= _from_twins({key: unique[key] for key in unique if key not in outcomes}, runs)
         missing = {key: task for key, task in unique.items() if key not in outcomes}
         report = progress or (lambda done, total: None)
         if missing:
@@ -74,6 +77,20 @@ def _attempts(
     if jobs == 1:
         return ((key, attempt(task)) for key, task in tasks.items())
     return pool.run_all(tasks, jobs or usable_cores())
+
+
+def _from_twins(missing: Mapping[str, Task], runs: Path) -> dict[str, Result | Failure]:
+    """Store the missing recordings whose packets are already there under another scoring."""
+    recordings = {
+        key: task for key, task in missing.items() if isinstance(task, RunSpec) and not task.policy
+    }
+    scorings = stored_scorings(runs) if recordings else []
+    made = {}
+    for key, task in recordings.items():
+        stored = (_stored(runs / task_key(twin)) for twin in twins(task, scorings))
+        if twin := next(filter(None, stored), None):
+            made[key] = _store(task, Attempt.of(rescored(twin, task.scenario)), runs / key)
+    return made
 
 
 def _stored(run_folder: Path) -> Result | None:
