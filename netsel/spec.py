@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from netsel.results import Result
 
 # Raise it with any change to the packet model or the MOS table, so that no stored run is reused.
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 MAX_SEED = 2**63 - 1
 TRACES = ("packets", "pcap", "signal", "policy")
 

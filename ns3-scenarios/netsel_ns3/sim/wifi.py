@@ -70,6 +70,7 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
             mac.SetType("ns3::StaWifiMac", "MaxMissedBeacons", text_value(_NEVER_MISSED_BEACONS))
         site.devices.append(install(mac, terminal, cell.terminal_power_dbm, index))
         plugin.PinArp(site.devices[-1], site.cell_device)
+        plugin.RejoinIfRefused(site.devices[-1], site.cell_device)
 
 
 def _defaults(cell: Wifi, ssid: str) -> dict[str, object]:
