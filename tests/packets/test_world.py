@@ -146,6 +146,22 @@ def test_cells_interfere_only_where_their_spectrum_overlaps(victim, apart):
     assert delay_s(**overlapping) > 1.2 * delay_s(**apart)
 
 
+def test_a_station_that_counts_as_associated_is_heard():
+    # In some of these 75 passes the access point misses every acknowledgement of its response.
+    fading = netsel.Propagation(extra_loss_db=12, doppler_hz=25)
+    world = netsel.Scenario(
+        name="passes",
+        flows=300,
+        flow_duration_s=0.1,
+        drain_s=1.9,
+        traffic_types=["online-game"],
+        users=[Waypoints(points_m=[(2, 0), (66, 0)], speed_mps=16)],
+        networks=[netsel.Wifi(name="w", terminal_power_dbm=14, propagation=fading)],
+    )
+    in_reach = netsel.record(world, seed=1).flows.query("available")
+    assert len(in_reach) > 140 and in_reach["loss_rate"].max() < 1
+
+
 def test_a_ramp_fills_the_backhaul_gradually():
     ramp = [Load(ramp_fraction=1, terminals=4, down_mbps=0.25, backhaul_down_mbps=3.4)]
     world = scenario(networks=[replace(WIFI, load=ramp)], traffic_types=["live-audio"], flows=20)
