@@ -20,7 +20,7 @@ from netsel_agent import mos
 _T = TypeVar("_T", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _HELPERS = ("sampling.py", "lookahead.py")  # compiled into kernels whose state does not name them
-_SHARED_SOURCES = (__file__, mos.__file__, *map(Path(__file__).with_name, _HELPERS))
+_SHARED_SOURCES = (__file__, mos.__file__, *(str(Path(__file__).with_name(x)) for x in _HELPERS))
 _method_names: set[str] = set()
 _entry_points: dict[tuple[Callable, tuple[type, ...]], Callable] = {}
 _lock = threading.Lock()
