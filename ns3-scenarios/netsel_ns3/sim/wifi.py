@@ -36,7 +36,12 @@ def build_wifi(scenario: Scenario, sites: list[Site], medium: Any) -> None:
 
 def finish_attach(site: Site) -> bool:
     """Return whether every terminal has associated."""
-    return all(plugin.IsLinkUp(device) for device in site.devices)
+    if not all(plugin.IsLinkUp(device) for device in site.devices):
+        return False
+    # Not sooner: from kilometres away acknowledgements are always late, and it would never attach.
+    for device in site.devices:
+        plugin.RejoinIfRefused(device, site.cell_device)
+    return True
 
 
 def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
@@ -70,7 +75,6 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
             mac.SetType("ns3::StaWifiMac", "MaxMissedBeacons", text_value(_NEVER_MISSED_BEACONS))
         site.devices.append(install(mac, terminal, cell.terminal_power_dbm, index))
         plugin.PinArp(site.devices[-1], site.cell_device)
-        plugin.RejoinIfRefused(site.devices[-1], site.cell_device)
 
 
 def _defaults(cell: Wifi, ssid: str) -> dict[str, object]:
