@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 import netsel
 from netsel import analysis
+from netsel_analysis.intervals import MARGIN_MOS
 
-MARGIN_MOS = 0.05
 PAPER_CLAIMS = (
     "context helps",
     "polynomial beats linear",
