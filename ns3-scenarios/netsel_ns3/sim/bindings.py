@@ -8,13 +8,7 @@ import libcppyy
 
 from netsel_ns3.install import ns3_root, plugin_library
 
-_PLUGIN_HEADERS = (
-    "model/attachment.h",
-    "model/background-load.h",
-    "helper/medium-helper.h",
-    "helper/rlc-helper.h",
-    "helper/simulation-helper.h",
-)
+_PLUGIN_HEADERS = ("model/attachment.h", "model/background-load.h", "helper/*.h")
 
 
 def load(library: str, *headers: str) -> None:
@@ -29,8 +23,9 @@ cppyy.add_include_path(str(ns3_root() / "include"))
 load("core")
 load("network")
 cppyy.load_library(str(plugin_library()))
-for _header in _PLUGIN_HEADERS:
-    cppyy.include(str(plugin_library().parent / "include" / _header))
+for _pattern in _PLUGIN_HEADERS:
+    for _header in sorted((plugin_library().parent / "include").glob(_pattern)):
+        cppyy.include(str(_header))
 
 ns = cppyy.gbl.ns3
 plugin = cppyy.gbl.netsel
