@@ -9,6 +9,7 @@
 #include "ns3/lte-rlc-um.h"
 #include "ns3/lte-ue-net-device.h"
 #include "ns3/lte-ue-rrc.h"
+#include "ns3/node.h"
 #include "ns3/object-map.h"
 #include "ns3/simulator.h"
 
