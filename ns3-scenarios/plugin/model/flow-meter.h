@@ -4,6 +4,7 @@
 
 #include "flow-result.h"
 
+#include <cstddef>
 #include <unordered_map>
 #include <vector>
 
