@@ -13,6 +13,7 @@ from netsel.folders import locked, writing_to
 from netsel.live import LiveRun
 from netsel.results import Result, claim_folder, save
 from netsel.scenarios import load_scenario, problem_of
+from netsel.signals import ending_signals_interrupt, ending_signals_wait
 from netsel.spec import MODEL_VERSION, RunSpec
 from netsel_agent.registry import parse_policy
 from netsel_bridge.client import Client
@@ -82,6 +83,7 @@ def execute(
             agent = LocalAgent(spec.policy, hello, keep_states="policy" in spec.traces)
         client = agent_endpoint and stack.enter_context(Client(agent_endpoint, keys))
         if out is not None:
+            stack.enter_context(ending_signals_interrupt())
             stack.enter_context(locked(out))
             claim_folder(out, overwrite)
         if client:
@@ -95,12 +97,15 @@ def execute(
                 live.explain(error)
                 raise
         except BaseException as error:
-            live.close()
-            raise failure(error, _result(live, agent), out, spec.command(agent_endpoint)) from error
-        result = _result(live, agent)
-        if out is not None:
-            save_or_rescue(result, out, overwrite)
-            _replace_pcaps(live, Path(out) / "pcap")
+            with ending_signals_wait():
+                live.close()
+                command = spec.command(agent_endpoint)
+                raise failure(error, _result(live, agent), out, command) from error
+        with ending_signals_wait():
+            result = _result(live, agent)
+            if out is not None:
+                save_or_rescue(result, out, overwrite)
+                _replace_pcaps(live, Path(out) / "pcap")
         return result
 
 

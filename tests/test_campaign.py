@@ -1,4 +1,5 @@
 import os
+import signal
 from dataclasses import replace
 
 import msgspec
@@ -104,7 +105,7 @@ def test_a_task_class_in_the_main_script_is_explained(tmp_path):
         run_campaign([local()], tmp_path, jobs=2)
 
 
-@pytest.mark.parametrize("interruption", ["ctrl-c", "kill-9"])
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_script_leaves_no_process_and_resumes(tmp_path, interruption):
     (tmp_path / "script.py").write_text(SCRIPT)
     holds = [tmp_path / "hold-2", tmp_path / "hold-3"]
@@ -117,8 +118,8 @@ def test_an_interrupted_script_leaves_no_process_and_resumes(tmp_path, interrupt
         with pytest.raises(NetselError, match="in use by another netsel command"):
             run_campaign(toys(tmp_path, [9]), out)
         assert len(family.members()) == 3
-        family.press_ctrl_c() if interruption == "ctrl-c" else family.parent.kill()
-        assert family.ends() != 0
+        os.killpg(family.parent.pid, interruption)
+        assert family.ends() == (143 if interruption == signal.SIGTERM else -interruption)
 
     for path in [*holds, tmp_path / "started"]:
         path.unlink()

@@ -124,6 +124,40 @@ def test_ctrl_c(bench):
     bench.assert_nothing_left()
 
 
+def test_sigterm_to_a_python_program(bench):
+    program = (
+        f"import netsel; scenario = netsel.load_scenario('two-cell', flows=99, overrides={SHORT})\n"
+        f"netsel.run(scenario, {PROBE!r}, out='out')"
+    )
+    (bench.folder / "hold").touch()
+    with Family("-c", program, cwd=bench.folder, env={"TMPDIR": str(bench.temporary)}) as run:
+        bench.reach_the_fault(run)
+        os.killpg(run.parent.pid, signal.SIGTERM)
+        assert run.ends() == 143
+    assert len(netsel.load(bench.folder / "out", allow_incomplete=True).flows) == FINISHED_FLOWS
+    bench.assert_nothing_left()
+
+
+def test_the_terminal_hangs_up(bench):
+    terminal, its_other_end = os.openpty()
+    # The first terminal that a session's leader opens becomes the one that controls it.
+    program = (
+        f"import os; tty = os.open({os.ttyname(its_other_end)!r}, os.O_RDWR)\n"
+        "os.dup2(tty, 1); os.dup2(tty, 2); from netsel.cli import main; main()"
+    )
+    words = "run", "two-cell", "--out", "out", "--policy", PROBE, *SET_SHORT
+    (bench.folder / "hold").touch()
+    environment = {"TMPDIR": str(bench.temporary), "TERM": "xterm"}
+    with Family("-c", program, *words, cwd=bench.folder, env=environment) as run:
+        bench.reach_the_fault(run)
+        os.close(its_other_end)
+        os.close(terminal)
+        os.killpg(run.parent.pid, signal.SIGHUP)  # as a shell passes it on
+        assert run.ends() == 129
+    assert len(netsel.load(bench.folder / "out", allow_incomplete=True).flows) == FINISHED_FLOWS
+    bench.assert_nothing_left()
+
+
 @pytest.mark.parametrize("fault", ["ctrl-c", "kill-9"])
 def test_the_parent_ends_while_ns3_loads(bench, fault):
     run = bench.run("--policy", PROBE, *ENDLESS)

@@ -11,6 +11,7 @@ from netsel.campaign.pool import WorkerPool, usable_cores
 from netsel.campaign.rescore import rescored, stored_scorings, twins
 from netsel.campaign.task import Attempt, Failure, Task, attempt, task_key
 from netsel.results import Result, load, new_manifest, save
+from netsel.signals import ending_signals_interrupt, ending_signals_wait
 from netsel.spec import RunSpec
 from netsel_bridge.errors import InputError
 
@@ -21,7 +22,7 @@ _pools: dict[Path, WorkerPool] = {}
 def locked(folder: str | Path) -> Iterator[None]:
     """Have `folder` alone. Re-entrant; all campaigns in the block share their workers."""
     path = Path(folder).resolve()
-    with folders.locked(folder):
+    with ending_signals_interrupt(), folders.locked(folder):
         if path in _pools:
             yield
             return
@@ -104,8 +105,9 @@ def _store(task: Task, ended: Attempt, run_folder: Path) -> Result | Failure:
     result = ended.result() or Result(new_manifest("failure"), {})
     if ended.error is not None:
         result.manifest.update(complete=False, error=ended.error, command=task.command())
-    shutil.rmtree(run_folder, ignore_errors=True)
-    save(result, run_folder)
+    with ending_signals_wait():
+        shutil.rmtree(run_folder, ignore_errors=True)
+        save(result, run_folder)
     if ended.error is not None:
         return Failure(task, ended.error, task.command())
     # Read back, so that a resumed campaign returns exactly what an unbroken one does.

@@ -1,6 +1,7 @@
 """The `netsel` command. Each command imports what it needs only when it runs."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import typer
 
 from netsel.cli import agent, doctor, fit, listing, paper, report, run, study, sweep, validate
+from netsel.signals import Terminated, ending_signals_interrupt
 from netsel_bridge.errors import NetselError
 
 _INTERRUPTED = 130
@@ -31,12 +33,26 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(**options: Any) -> None:
         try:
-            command(**options)
+            with ending_signals_interrupt():
+                command(**options)
+        except Terminated as ending:
+            _say_last_words(f"netsel: {ending}")
+            raise
         except (NetselError, OSError, KeyboardInterrupt) as error:
             typer.echo(f"netsel: {str(error) or 'interrupted'}", err=True)
             raise typer.Exit(_INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1) from None
 
     return guarded
+
+
+def _say_last_words(text: str) -> None:
+    try:
+        typer.echo(text, err=True)
+        sys.stdout.flush()
+    except OSError:
+        # The terminal is gone. Python would flush again as it exits, and change the status to 120.
+        for stream in sys.stdout, sys.stderr:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _new_app(commands: dict[str, Callable[..., None]]) -> typer.Typer:

@@ -24,7 +24,7 @@ def fork(work: Callable[[], object]) -> int:
     try:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         # On a crash cppyy would start a debugger, then carry on with a broken simulator.
-        for name in ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGTERM"):
+        for name in ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV"):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
         if os.getppid() == parent:
             work()

@@ -37,9 +37,9 @@ def main(control_fd: int, folder: Path) -> None:
 
 def _exit_with_parent() -> None:
     """The kernel signals the closing of the pipe, even after `kill -9` and while ns-3 loads."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and stops us.
-    for ending in (signal.SIGIO, signal.SIGTERM):
-        signal.signal(ending, lambda *_: sys.exit())
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.SIG_IGN)  # The parent hears it too, and decides.
+    signal.signal(signal.SIGIO, lambda *_: sys.exit())
     fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
     if select.select([0], [], [], 0)[0]:
