@@ -29,4 +29,3 @@ set_target_properties(netsel-plugin PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH "$ORIGIN/../ns3/lib64")
 
 install(TARGETS netsel-plugin LIBRARY DESTINATION netsel_plugin)
-install(DIRECTORY "${PLUGIN}/" DESTINATION netsel_plugin/include FILES_MATCHING PATTERN "*.h")

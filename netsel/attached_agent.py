@@ -68,6 +68,7 @@ def _result(job: AttachedRun, session: Session, seed: int) -> Result:
     scenario = msgspec.structs.asdict(job.workload) | {
         "name": "attached",
         "networks": session.problem.networks,
+        "mos_table": session.problem.mos_table.rows,
         "changes_s": job.changes_s,
     }
     manifest = new_manifest("run", scenario=scenario, policy=job.policy, seed=seed)

@@ -39,6 +39,7 @@ class LiveRun:
             self._jobs = plan_jobs(spec, endpoint, folder)
             stack.callback(self._host.stop)
             self._host.start(self._jobs)
+            self._manifest_fields = spec.manifest_fields()  # Names the code that has started.
             self._cleanup = stack.pop_all()
         self.session = Session(self._server, self.problem)
         self._connected = False
@@ -87,7 +88,7 @@ class LiveRun:
         manifest = new_manifest(
             "run" if spec.policy else "recording",
             complete=session.finished,
-            **spec.manifest_fields(),
+            **self._manifest_fields,
         )
         return Result(manifest, made)
 

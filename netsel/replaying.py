@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from netsel.provenance import scoring_code
+from netsel.rescore import rescored
 from netsel.results import Result, load
 from netsel.scenarios import problem_of
 from netsel_agent.registry import build_policy, parse_policy
@@ -24,6 +26,8 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
     scenario = convert(result.manifest["scenario"], Scenario)
     if obstacle := replay_obstacle(scenario):
         raise InputError(f"replay is not valid here: {obstacle}; use `netsel run`")
+    if result.manifest.get("code", {}).get("scoring") != scoring_code():
+        result = rescored(result, scenario)  # The policy must learn the MOS that its table shows.
     problem = problem_of(scenario)
     recorded = Recording.from_table(result.flows, problem.network_names, problem.traffic_types)
     choices = play(

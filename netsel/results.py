@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from netsel.folders import MANIFEST, WORKSPACE, locked, stored_manifest, writing_to
+from netsel_analysis.report.files import remove_report
 from netsel_bridge.errors import InputError, NetselError
 
 FORMAT_VERSION = 1
@@ -22,6 +23,12 @@ _PACKAGES = ("netsel", "ns3", "cppyy", "numba", "numpy", "pandas", "pyarrow", "s
 _TABLE_NAME = re.compile(r"\w[\w.-]*")
 # Set in the manifest while tables are being swapped, when they may belong to two results.
 _SAVING = "saving"
+_DERIVED_FILES = {
+    "run": ["pcap/user*-network*.pcap"],
+    "recording": ["pcap/user*-network*.pcap"],
+    "paper": ["table1.csv", "orderings.csv", "figure[12].pdf", "figure[12].png"],
+    "fit": ["fits.csv", "fits.pdf"],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +62,14 @@ def new_manifest(kind: str, **fields: Any) -> dict[str, Any]:
     return msgspec.json.decode(to_json({**head, **fields, "versions": _versions()}))
 
 
-def claim_folder(folder: str | Path, overwrite: bool = False) -> None:
-    """Fail now, before any work is done, if `save` could not write to `folder`."""
+def claim_folder(folder: str | Path, overwrite: bool = False, mismatch: str = "") -> None:
+    """Fail now, before any work is done, if `save` could not write to `folder`.
+
+    `mismatch` tells the user why the result there cannot be carried on.
+    """
     folder = Path(folder)
     with locked(folder), writing_to(folder):
-        _tables_to_replace(folder, overwrite)
+        _tables_to_replace(folder, overwrite, mismatch)
         probe = folder / WORKSPACE / "probe"
         try:
             _write_durably(probe, b"netsel")
@@ -67,8 +77,14 @@ def claim_folder(folder: str | Path, overwrite: bool = False) -> None:
             probe.unlink(missing_ok=True)
 
 
+def manifest_of_kind(folder: str | Path, kind: str) -> dict[str, Any] | None:
+    """The manifest in `folder`, if it is that of a whole result of this kind."""
+    manifest = stored_manifest(folder)
+    return manifest if manifest and manifest["kind"] == kind and _SAVING not in manifest else None
+
+
 def save(result: Result, folder: str | Path, overwrite: bool = False) -> None:
-    """Store `result`. Files in `folder` that are not an earlier result's tables are left alone."""
+    """Store `result`. Files in `folder` that did not come with an earlier result stay."""
     folder = Path(folder)
     names = _checked_names(result.tables, folder)
     with locked(folder), writing_to(folder):
@@ -89,6 +105,7 @@ def save(result: Result, folder: str | Path, overwrite: bool = False) -> None:
             _write_durably(staging / "interim.part", to_json(interim))
             _write_durably(staging / "final.part", to_json({**result.manifest, "tables": names}))
 
+            _remove_derived_files(folder)
             os.replace(staging / "interim.part", folder / MANIFEST)
             for name in old_names:
                 _table_path(folder, name).unlink(missing_ok=True)
@@ -128,7 +145,7 @@ def load(folder: str | Path, allow_incomplete: bool = False) -> Result:
     return Result(manifest, tables)
 
 
-def _tables_to_replace(folder: Path, overwrite: bool) -> list[str]:
+def _tables_to_replace(folder: Path, overwrite: bool, mismatch: str = "") -> list[str]:
     manifest = stored_manifest(folder)
     if manifest is None:
         if (folder / MANIFEST).exists():
@@ -137,8 +154,19 @@ def _tables_to_replace(folder: Path, overwrite: bool) -> list[str]:
             )
         return []
     if not overwrite and not manifest.get(_SAVING):
-        raise InputError(f"{folder} already holds a result; choose another or pass --overwrite")
+        why = f", and {mismatch}.\nChoose" if mismatch else "; choose"
+        raise InputError(f"{folder} already holds a result{why} another folder or pass --overwrite")
     return _checked_names(manifest.get("tables"), folder)
+
+
+def _remove_derived_files(folder: Path) -> None:
+    """Delete what was drawn from the stored result, which would pass for the next one's."""
+    if (manifest := stored_manifest(folder)) is None:
+        return
+    remove_report(folder)
+    for pattern in _DERIVED_FILES.get(manifest["kind"], ()):
+        for path in folder.glob(pattern):
+            path.unlink()
 
 
 def _checked_names(names: Iterable[str] | None, folder: Path) -> list[str]:

@@ -14,14 +14,14 @@ from netsel.live import LiveRun
 from netsel.results import Result, claim_folder, save
 from netsel.scenarios import load_scenario, problem_of
 from netsel.signals import ending_signals_interrupt, ending_signals_wait
-from netsel.spec import MODEL_VERSION, RunSpec
+from netsel.spec import RunSpec
 from netsel_agent.registry import parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import InputError, NetselError
 from netsel_bridge.messages import describe
 from netsel_ns3.scenario import Scenario
 
-__all__ = ["MODEL_VERSION", "RunSpec", "SimulationError", "execute", "record", "run"]
+__all__ = ["RunSpec", "SimulationError", "execute", "record", "run"]
 
 
 class SimulationError(NetselError):
@@ -105,7 +105,9 @@ def execute(
             result = _result(live, agent)
             if out is not None:
                 save_or_rescue(result, out, overwrite)
-                _replace_pcaps(live, Path(out) / "pcap")
+                if "pcap" in spec.traces:
+                    with writing_to(Path(out)):
+                        live.move_pcaps(Path(out) / "pcap")
         return result
 
 
@@ -154,11 +156,3 @@ def _result(live: LiveRun, agent: Agent | None) -> Result:
     if isinstance(agent, LocalAgent) and agent.states:
         result.tables["policy"] = pd.DataFrame(agent.states)
     return result
-
-
-def _replace_pcaps(live: LiveRun, folder: Path) -> None:
-    with writing_to(folder):
-        for stale in folder.glob("user*-network*.pcap"):
-            stale.unlink()
-        if "pcap" in live.spec.traces:
-            live.move_pcaps(folder)

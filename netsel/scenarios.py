@@ -1,16 +1,17 @@
 """Loads a scenario from a name, script or file, and resolves it so that it stands alone."""
 
-import runpy
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from netsel.shipped import shipped_scenarios
 from netsel_agent.mos import MosTable, default_table, read_mos_table
 from netsel_agent.problem import Network, Problem
+from netsel_agent.user_code import run_afresh
+from netsel_agent.user_sources import UserModule, read_source
 from netsel_bridge.errors import InputError, NetselError, unknown_name
 from netsel_bridge.messages import describe
 from netsel_ns3.ns2_trace import read_ns2_trace
@@ -21,6 +22,7 @@ from netsel_ns3.workload import Workload
 from netsel_ns3.world import World
 
 MAX_FILE_BYTES = 64 << 20
+_W = TypeVar("_W", bound=Workload)
 
 
 def load_scenario(
@@ -72,6 +74,12 @@ def mos_table_of(workload: Workload) -> MosTable:
         raise InputError(f"mos_table: {error}") from None
 
 
+def with_mos_table(workload: _W) -> _W:
+    """With the rows of its table, the default one too, as a result stores them."""
+    rows = tuple(msgspec.to_builtins(mos_table_of(workload).rows))
+    return msgspec.structs.replace(workload, mos_table=rows)
+
+
 def _read(source: str) -> Scenario:
     if source.startswith("{"):
         return convert(_parse(msgspec.json, source.encode(), "the scenario"), Scenario)
@@ -105,8 +113,9 @@ def _parse(language: Any, data: bytes, place: object) -> dict[str, Any]:
 
 
 def _run_script(path: Path) -> Scenario:
+    script = UserModule(str(path), read_source(str(path), "scenario script"))
     try:
-        scenario = runpy.run_path(str(path)).get("scenario")
+        scenario = vars(run_afresh(script)).get("scenario")
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = next((f", line {x.lineno}" for x in frames[::-1] if x.filename == str(path)), "")

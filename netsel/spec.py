@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from netsel.provenance import policy_code, scoring_code, simulator_code
+from netsel.scenarios import with_mos_table
 from netsel_agent.registry import PolicySpec
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_ns3.scenario import Scenario, oracle_obstacle
@@ -13,10 +15,10 @@ if TYPE_CHECKING:
     from netsel.agents import Progress
     from netsel.results import Result
 
-# Raise it with any change to the packet model or the MOS table, so that no stored run is reused.
-MODEL_VERSION = 2
 MAX_SEED = 2**63 - 1
 TRACES = ("packets", "pcap", "signal", "policy")
+# Stands for an agent across the bridge, whose code is unknown here.
+EXTERNAL_POLICY = PolicySpec("external")
 
 
 class RunSpec(msgspec.Struct, frozen=True):
@@ -61,4 +63,9 @@ class RunSpec(msgspec.Struct, frozen=True):
         return shlex.join([*words, "--out", "results/repeat"])
 
     def manifest_fields(self) -> dict[str, Any]:
-        return msgspec.structs.asdict(self) | {"model_version": MODEL_VERSION}
+        """The fields as JSON has them, with the MOS table and the code that they stand for."""
+        code: dict[str, Any] = {"simulator": simulator_code(), "scoring": scoring_code()}
+        if self.policy and self.policy != EXTERNAL_POLICY:
+            code["policy"] = policy_code(self.policy)
+        resolved = msgspec.structs.replace(self, scenario=with_mos_table(self.scenario))
+        return msgspec.json.decode(msgspec.json.encode(resolved)) | {"code": code}

@@ -4,16 +4,18 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from netsel.campaign import Failure, locked, run_campaign
 from netsel.campaign.pool import usable_cores
+from netsel.provenance import scoring_code, simulator_code
 from netsel.reports import read_traces, write_report
-from netsel.results import Result, claim_folder, load, new_manifest, save, stored_manifest
-from netsel.runs import MODEL_VERSION, RunSpec
-from netsel.scenarios import load_scenario, problem_of
+from netsel.results import Result, claim_folder, load, manifest_of_kind, new_manifest, save
+from netsel.runs import RunSpec
+from netsel.scenarios import load_scenario, problem_of, with_mos_table
+from netsel.signals import ending_signals_wait
+from netsel.study_folder import study_mismatch
 from netsel.study_plan import Plan, make_plan
 from netsel.tables import schedule_of
 from netsel_agent.registry import PolicySpec, parse_policy
@@ -52,8 +54,7 @@ def run_study(
     The arguments are those of `netsel study`. Runs already in `out` are reused. Failed runs do not
     stop the study: look at the `failures` table.
     """
-    if not isinstance(scenario, Scenario):
-        scenario = load_scenario(scenario)
+    scenario = load_scenario(scenario)
     problem, obstacle = problem_of(scenario), replay_obstacle(scenario)
     if not schedule_of(scenario, 0)["available"].any():
         raise InputError(f"no flow of {scenario.name} is within reach of a network")
@@ -71,14 +72,20 @@ def run_study(
     )
     manifest = new_manifest(
         "study",
-        scenario=scenario,
-        model_version=MODEL_VERSION,
+        scenario=with_mos_table(scenario),
+        code={"simulator": simulator_code(), "scoring": scoring_code()},
+        user_policies={spec.label: spec for spec in plan.policies if spec.source is not None},
+        measured_traces=[] if measured is None else list(measured["source"].unique()),
         replay_obstacle=obstacle,
         **vars(plan) | {"policies": [spec.label for spec in plan.policies]},
     )
     del manifest["contrasts"]  # they have a table
     with locked(out):
-        claim_folder(out, overwrite or _continues(stored_manifest(out), manifest))
+        if not overwrite and (stored := manifest_of_kind(out, "study")):
+            mismatch = study_mismatch(out, stored, manifest, plan)
+            claim_folder(out, not mismatch, mismatch)
+        else:
+            claim_folder(out, overwrite)
         simulator = _Simulator(scenario, Path(out), jobs, scheduler, progress)
         observed = simulator.observe(plan, replayable=obstacle is None)
         recordings = observed
@@ -101,17 +108,10 @@ def run_study(
             **ladder.tables(),
             **kpi_tables(flows, thin_types, measured),
         }
-        save(Result(manifest, tables), out, overwrite=True)
+        with ending_signals_wait():
+            save(Result(manifest, tables), out, overwrite=True)
         write_report(out)
         return load(out)
-
-
-def _continues(stored: dict[str, Any] | None, manifest: dict[str, Any]) -> bool:
-    """A study of the same scenario is carried on. Any other result needs `overwrite`."""
-    if stored is None or stored["kind"] != "study":
-        return False
-    spelling = {"origin": None}  # how the command line named the scenario
-    return stored["scenario"] | spelling == manifest["scenario"] | spelling
 
 
 class _Simulator:

@@ -1,6 +1,5 @@
 import os
 import signal
-from dataclasses import replace
 
 import msgspec
 import pandas as pd
@@ -11,10 +10,6 @@ from toy_tasks import Toy, started, toy_table
 
 from netsel.campaign import Failure, locked, run_campaign, task
 from netsel.results import load
-from netsel.scenarios import load_scenario
-from netsel.spec import RunSpec
-from netsel_agent.catalogue import POLICIES
-from netsel_agent.registry import parse_policy
 from netsel_bridge.errors import InputError, NetselError
 
 # Deliberately without a __main__ guard.
@@ -61,24 +56,13 @@ def test_only_what_is_missing_failed_or_damaged_runs(tmp_path):
     assert progress == [(0, 3), (1, 3), (2, 3), (3, 3)]
 
 
-def test_the_key_follows_every_field_and_the_model_version(monkeypatch):
+def test_the_key_follows_every_field():
     values = [0, 1, None, float("inf"), float("nan"), {"a": 1, "b": 2}]
     Holder = msgspec.defstruct("Holder", [("value", float | dict | None)])
     keys = {task.task_key(Holder(value)) for value in values}
     assert len(keys) == len(values)
     assert task.task_key(Holder({"b": 2, "a": 1})) in keys
     assert task.task_key(Holder(1.0)) in keys
-    monkeypatch.setattr(task, "MODEL_VERSION", "another")
-    assert task.task_key(Holder(0)) not in keys
-
-
-def test_a_revised_policy_changes_the_keys_of_its_own_runs_alone(monkeypatch):
-    policies = [None, *map(parse_policy, ["exp3", "ucb1", "per-type:ucb1"])]
-    runs = [RunSpec(load_scenario("two-cell"), 1, policy) for policy in policies]
-    before = {task.task_key(run) for run in runs}
-    revised = replace(POLICIES["ucb1"], revision=POLICIES["ucb1"].revision + 1)
-    monkeypatch.setitem(POLICIES, "ucb1", revised)
-    assert [task.task_key(run) in before for run in runs] == [True, True, False, False]
 
 
 def test_workers_serve_every_campaign_of_a_locked_block_and_then_end(tmp_path):

@@ -24,7 +24,8 @@ import netsel
 
 class Coin(netsel.Policy):
     def choose(self, flow):
-        return int(self.rng.choice(self.available(flow)))
+        from mint import toss
+        return toss(self.rng, self.available(flow))
 """
 
 
@@ -101,9 +102,11 @@ def test_a_cluster_survives_a_lost_worker_and_stops_when_told(dask, tmp_path):
 def test_serial_parallel_and_dask_runs_of_a_users_policy_are_identical(dask, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "coin.py").write_text(COIN)
+    (tmp_path / "mint.py").write_text("def toss(rng, sides): return int(rng.choice(sides))")
     scenario = load_scenario("two-cell", flows=4, overrides=SHORT)
     specs = [RunSpec(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2)]
     (tmp_path / "coin.py").unlink()
+    (tmp_path / "mint.py").unlink()
     serial = run_campaign(specs, "serial", jobs=1)
     assert not serial[0].flows.equals(serial[1].flows)
     for folder, options in {"parallel": {"jobs": 2}, "dask": {"scheduler": dask[0]}}.items():

@@ -14,6 +14,7 @@ from processes import Family
 from toy_tasks import SHORT
 
 import netsel
+from netsel.live import plan_jobs
 
 FINISHED_FLOWS = 3
 # It marks the moment for the fault. While the file `hold` exists it keeps the run waiting.
@@ -251,6 +252,20 @@ def test_the_disk_fills_during_a_run(bench):
     (rescued,) = bench.temporary.iterdir()
     assert str(rescued) in run.output
     assert len(netsel.load(rescued).flows) == 4
+
+
+@pytest.mark.parametrize("trace", ["pcap", "packets"])
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch, trace):
+    def on_a_full_disk(*arguments):
+        jobs = plan_jobs(*arguments)
+        for name in "user0-network0.pcap", "packets-0.csv", "probe":
+            os.symlink("/dev/full", Path(jobs[0].folder, name))
+        return jobs
+
+    monkeypatch.setattr("netsel.live.plan_jobs", on_a_full_disk)
+    scenario = netsel.load_scenario("two-cell", flows=3, overrides=SHORT)
+    with pytest.raises(netsel.SimulationError, match=r"temporary folder is full.*TMPDIR"):
+        netsel.run(scenario, "fixed:lte", traces=[trace], out=tmp_path)
 
 
 def test_eight_runs_at_once_do_not_collide(bench):

@@ -24,7 +24,13 @@ def test_every_table_opens_and_the_report_is_drawn(folder, tmp_path):
     assert scenario.name in (copy / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_stored_recording_replays():
+def test_a_recording_without_its_table_replays_under_the_default_one_alone(monkeypatch):
     folder = STORED / "format-1/two-cell-recording"
     recorded = netsel.load(folder).flows.query("network == 'wifi'").reset_index(drop=True)
-    assert_frame_equal(netsel.replay(folder, "fixed:wifi"), recorded)
+    # Each flow that delivers scores 1·exp(0) + 1.25.
+    rows = (netsel.MosRow(x, "", 0, 0, 0, 1, 0, 0, 1, 1, 1.25) for x in netsel.TRAFFIC_TYPES)
+    table = netsel.MosTable(tuple(rows))
+    monkeypatch.setattr("netsel.scenarios.default_table", lambda: table)
+    delivered = recorded["delay_s"].notna()
+    expected = recorded.assign(mos=1.0 + delivered, mos_unrounded=1 + 1.25 * delivered)
+    assert_frame_equal(netsel.replay(folder, "fixed:wifi"), expected)

@@ -67,6 +67,7 @@ def again(first, tmp_path, monkeypatch):
 
     def study(scenario=first[0], **options):
         study.simulated = []
+        options.setdefault("traces", [first[0].with_name("road.csv")])
         return netsel.run_study(scenario, tmp_path / "copy", **OPTIONS | options)
 
     study.failing = set()
@@ -110,7 +111,7 @@ def test_the_example_joins_studies(first, monkeypatch, tmp_path):
 
 
 def test_a_study_repeats_exactly_and_simulates_only_what_is_new(first, again):
-    repeated = again(traces=[first[0].with_name("road.csv")])
+    repeated = again()
     assert again.simulated == []
     for name, table in netsel.load(first[1]).tables.items():
         pd.testing.assert_frame_equal(repeated.tables[name], table, check_exact=True)
@@ -118,9 +119,64 @@ def test_a_study_repeats_exactly_and_simulates_only_what_is_new(first, again):
         seeds=4,
         closed_loop_seeds=3,
         policies=[*OPTIONS["policies"], "ucb1"],
-        closed_loop=["random"],
+        closed_loop=OPTIONS["policies"],
     )
     assert again.simulated == [(1003, None)]
+
+
+@pytest.mark.parametrize(
+    ("smaller", "lost"),
+    [
+        ({"seeds": 2}, "judging seeds 1002"),
+        ({"policies": ["random", "ucb1"]}, "policies fixed:quick.*contrast fixed:quick vs random"),
+        ({"closed_loop": ["random"]}, "closed-loop policies fixed:quick"),
+        ({"closed_loop_seeds": 0}, "closed-loop seeds 1000; 1001; 1002"),
+        ({"contrasts": ["random vs ucb1"], "closed_loop": OPTIONS["policies"]}, "the contrast"),
+        ({"paper_horizon": 0}, "horizon of 200 flows"),
+        ({"traces": []}, "measured traces road.csv"),
+    ],
+)
+def test_a_smaller_study_does_not_replace_a_larger_one(again, smaller, lost):
+    with pytest.raises(netsel.InputError, match=f"(?s)leaves out .*{lost}.*--overwrite"):
+        again(**smaller)
+
+
+def test_a_scenario_object_is_keyed_by_the_content_of_its_mos_table(first, again, tmp_path):
+    table = tmp_path / "curves.csv"
+    scenario = netsel.replace(netsel.load_scenario(first[0]), mos_table=table, name="renamed")
+    options = {"closed_loop_seeds": 0, "paper_horizon": 0, "seeds": 1}
+    means = []
+    for gamma in 1, 2:
+        table.write_text(
+            f"traffic_type,b,c,g,h,p,q,alpha,beta,gamma\nlive-video,0,0,0,1,0,0,1,1,{gamma}"
+        )
+        with pytest.raises(netsel.InputError, match=r"differs in: the MOS table\."):
+            again(scenario, **options)
+        study = again(scenario, overwrite=True, **options)
+        assert again.simulated == []
+        assert study.manifest["scenario"]["mos_table"][0]["gamma"] == gamma
+        means.append(study.scores.query("level == 'replayed'")["mean_mos"].max())
+    assert means == [2, 3]
+
+
+def test_an_edited_module_is_named_and_only_its_policy_runs_again(again, tmp_path, caplog):
+    (tmp_path / "mine.py").write_text(
+        "import netsel, numpy as np, taste\n"
+        "class Mine(netsel.Policy):\n"
+        "    candidates = [{'rate': rate} for rate in np.linspace(0, 1, 2)]\n"
+        "    def __init__(self, problem, seed, rate=0): super().__init__(problem, seed)\n"
+        "    def choose(self, flow): return taste.BEST\n"
+    )
+    mine = f"{tmp_path}/mine.py:Mine"
+    for best in 0, 1:
+        (tmp_path / "taste.py").write_text(f"BEST = {best}")
+        study = again(policies=[mine], seeds=1, paper_horizon=0, overwrite=not best)
+        assert again.simulated == [(1000, mine)]
+        mos = study.scores.query("settings == 'retuned'").set_index("level")["mean_mos"]
+        assert mos["closed-loop"] == mos["replayed"]
+        stored = study.manifest["user_policies"][mine]
+        assert stored["modules"]["taste"]["source"] == f"BEST = {best}"
+    assert caplog.messages == ["Simulating again, as the stored runs differ in: the code of taste"]
 
 
 def test_failed_runs_are_listed_left_out_and_tried_again(again):
@@ -130,6 +186,7 @@ def test_failed_runs_are_listed_left_out_and_tried_again(again):
         "closed_loop": ["fixed:slow"],
         "closed_loop_seeds": 2,
         "paper_horizon": 0,
+        "overwrite": True,
     }
     study = again(**options)
     assert study.failures[["level", "seed"]].values.tolist() == [
@@ -149,7 +206,7 @@ def test_failed_runs_are_listed_left_out_and_tried_again(again):
 def test_without_valid_replay_the_study_is_closed_loop_and_says_so(first, again):
     scenario = netsel.load_scenario(first[0], flows=6)
     crowd = netsel.replace(scenario, users=[netsel.Still(position_m=(x, 0)) for x in (4, 6)])
-    with pytest.raises(netsel.InputError, match="already holds a result"):
+    with pytest.raises(netsel.InputError, match=r"scenario differs in: flows \(12 -> 6\); users"):
         again(crowd)
     study = again(crowd, seeds=2, overwrite=True)
     assert all(policy for _, policy in again.simulated)

@@ -1,5 +1,6 @@
 import shlex
 
+import msgspec
 import pandas as pd
 import pytest
 from scipy import stats
@@ -12,6 +13,7 @@ from netsel.campaign.sweep import sweep
 from netsel.campaign.task import task_key
 from netsel.cli import app
 from netsel.spec import RunSpec
+from netsel_agent.mos import default_table
 
 CHEAP = [*SHORT, 'traffic_types=["voice-call"]', "networks.lte.load=[]", "networks.wifi.load=[]"]
 POLICY = """
@@ -94,8 +96,12 @@ def test_a_sweep_measures_what_was_varied_and_grows_without_repeating(tmp_path):
     assert list(delay_s[60] - delay_s[10]) == pytest.approx([0.05] * 3, abs=0.003)
     assert netsel.load(tmp_path / "runs" / runs.run[4]).flows.delay_s.mean() == runs.delay_s[4]
     assert list(result.summary.mos) == list(runs.groupby(key).mos.mean())
-    with pytest.raises(netsel.InputError, match="--overwrite"):
+    with pytest.raises(netsel.InputError, match=r"(?s)leaves out 4 of its 6 runs.*--overwrite"):
         small_sweep(tmp_path, vary={key: [10]})
+    with pytest.raises(netsel.InputError, match=rf"differ in: {key} \(60.0 -> 70.0\)"):
+        small_sweep(tmp_path, vary={key: [10, 70]}, seeds=3)
+    (table,) = result.manifest["mos_tables"]
+    assert msgspec.convert(table, netsel.MosTable) == default_table()
 
 
 def test_the_summary_has_students_interval_and_keeps_settings_apart(tmp_path):

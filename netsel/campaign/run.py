@@ -1,5 +1,6 @@
 """Run what is missing from a campaign's folder."""
 
+import logging
 import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -7,14 +8,17 @@ from pathlib import Path
 
 from netsel import folders
 from netsel.campaign.cluster import run_on_cluster
+from netsel.campaign.earlier import EarlierRuns
 from netsel.campaign.pool import WorkerPool, usable_cores
-from netsel.campaign.rescore import rescored, stored_scorings, twins
 from netsel.campaign.task import Attempt, Failure, Task, attempt, task_key
+from netsel.changes import listed
+from netsel.rescore import rescored
 from netsel.results import Result, load, new_manifest, save
 from netsel.signals import ending_signals_interrupt, ending_signals_wait
 from netsel.spec import RunSpec
 from netsel_bridge.errors import InputError
 
+_log = logging.getLogger("netsel")
 _pools: dict[Path, WorkerPool] = {}
 
 
@@ -56,7 +60,17 @@ def run_campaign(
         outcomes: dict[str, Result | Failure] = {
             key: result for key in unique if (result := _stored(runs / key)) is not None
         }
-        outcomes |= _from_twins({key: unique[key] for key in unique if key not in outcomes}, runs)
+        if specs := {
+            key: task
+            for key, task in unique.items()
+            if key not in outcomes and isinstance(task, RunSpec)
+        }:
+            earlier = EarlierRuns(
+                each for each in sorted(runs.glob("*")) if each.name not in unique
+            )
+            outcomes |= _from_twins(specs, earlier, runs)
+            if changes := earlier.changes(specs[key] for key in specs if key not in outcomes):
+                _log.warning("Simulating again, as the stored runs differ in: %s", listed(changes))
         missing = {key: task for key, task in unique.items() if key not in outcomes}
         report = progress or (lambda done, total: None)
         if missing:
@@ -80,15 +94,13 @@ def _attempts(
     return pool.run_all(tasks, jobs or usable_cores())
 
 
-def _from_twins(missing: Mapping[str, Task], runs: Path) -> dict[str, Result | Failure]:
+def _from_twins(
+    missing: Mapping[str, RunSpec], earlier: EarlierRuns, runs: Path
+) -> dict[str, Result | Failure]:
     """Store the missing recordings whose packets are already there under another scoring."""
-    recordings = {
-        key: task for key, task in missing.items() if isinstance(task, RunSpec) and not task.policy
-    }
-    scorings = stored_scorings(runs) if recordings else []
     made = {}
-    for key, task in recordings.items():
-        stored = (_stored(runs / task_key(twin)) for twin in twins(task, scorings))
+    for key, task in missing.items():
+        stored = map(_stored, () if task.policy else earlier.twins(task))
         if twin := next(filter(None, stored), None):
             made[key] = _store(task, Attempt.of(rescored(twin, task.scenario)), runs / key)
     return made

@@ -6,10 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from netsel.campaign.earlier import EarlierRuns
 from netsel.campaign.grid import settings_of
 from netsel.campaign.run import locked, run_campaign
 from netsel.campaign.task import Failure, task_key
-from netsel.results import Result, claim_folder, new_manifest, save, stored_manifest
+from netsel.changes import listed
+from netsel.results import Result, claim_folder, manifest_of_kind, new_manifest, save
+from netsel.scenarios import mos_table_of
+from netsel.signals import ending_signals_wait
 from netsel.spec import RunSpec
 from netsel_agent.parameters import parse_value
 from netsel_analysis.intervals import estimate
@@ -42,8 +46,12 @@ def sweep(
     specs = [RunSpec(setting.scenario, seed, setting.policy) for setting, seed in points]
     keys = [task_key(spec) for spec in specs]
     with locked(out):
-        overwrite = overwrite or _extends_stored_sweep(out, keys)
-        claim_folder(out, overwrite)
+        if not overwrite and (stored := manifest_of_kind(out, "sweep")):
+            mismatch = _mismatch(Path(out), stored["runs"], dict(zip(keys, specs, strict=True)))
+            overwrite = not mismatch
+            claim_folder(out, overwrite, mismatch)
+        else:
+            claim_folder(out, overwrite)
         outcomes = run_campaign(specs, out, jobs=jobs, scheduler=scheduler, progress=progress)
         runs = pd.DataFrame(
             {
@@ -63,16 +71,26 @@ def sweep(
             overrides=overrides,
             varied=varied,
             runs=keys,
+            mos_tables=list(dict.fromkeys(mos_table_of(each.scenario) for each in settings)),
+            user_policies={
+                x.policy_text: x.policy for x in settings if x.policy.source is not None
+            },
         )
         result = Result(manifest, {"runs": runs, "summary": _summary(runs, ["policy", *varied])})
-        save(result, out, overwrite)
+        with ending_signals_wait():
+            save(result, out, overwrite)
     return result
 
 
-def _extends_stored_sweep(folder: str | Path, keys: list[str]) -> bool:
-    """Whether the new tables keep every row of the old ones, so that nothing is lost."""
-    stored = stored_manifest(folder) or {}
-    return stored.get("kind") == "sweep" and set(stored.get("runs", ())) <= set(keys)
+def _mismatch(folder: Path, stored_keys: list[str], specs: Mapping[str, RunSpec]) -> str:
+    """Say why the new tables would lack rows of the old ones, if they would."""
+    old_keys = set(stored_keys)
+    if not (lost := old_keys - specs.keys()):
+        return ""
+    earlier = EarlierRuns(folder / "runs" / key for key in sorted(lost))
+    changes = earlier.changes(spec for key, spec in specs.items() if key not in old_keys)
+    why = f", which differ in: {listed(changes)}" if changes else ""
+    return f"the new sweep leaves out {len(lost)} of its {len(old_keys)} runs{why}"
 
 
 def _column(texts: list[str | None]) -> pd.Series:

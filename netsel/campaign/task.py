@@ -8,11 +8,11 @@ from typing import Protocol
 
 import msgspec
 import pandas as pd
-from msgspec.structs import replace
 
+from netsel.changes import deciding_fields
+from netsel.code_digests import refuse_changed_code
 from netsel.results import Result, to_json
-from netsel.spec import MODEL_VERSION, RunSpec
-from netsel_agent.registry import revision_of
+from netsel.spec import RunSpec
 from netsel_bridge.errors import NetselError
 
 _KEY_HEX_DIGITS = 24
@@ -55,25 +55,19 @@ class Attempt(msgspec.Struct, frozen=True):
 
 
 def task_key(task: Task) -> str:
-    """Hash the task's type, every field, the model version and its policy's revision."""
+    """Hash the task's type and its fields, which for a run include the code behind it."""
     # As a worker receives it: a field of type float then holds 1.0, never 1.
     task = msgspec.msgpack.decode(msgspec.msgpack.encode(task), type=type(task))
-    version = MODEL_VERSION
-    if isinstance(task, RunSpec):
-        # Both numbers only rise, so their sum never comes back to an earlier value.
-        version += revision_of(task.policy) if task.policy else 0
-        # However the scenario was spelled, it is the same run.
-        task = replace(task, scenario=replace(task.scenario, origin=()))
+    fields = deciding_fields(task.manifest_fields()) if isinstance(task, RunSpec) else task
     # MessagePack, because JSON writes NaN and both infinities alike.
-    identity = msgspec.msgpack.encode(
-        (type(task).__qualname__, version, task), order="deterministic"
-    )
+    identity = msgspec.msgpack.encode((type(task).__qualname__, fields), order="deterministic")
     return hashlib.sha256(identity).hexdigest()[:_KEY_HEX_DIGITS]
 
 
 def attempt(task: Task) -> Attempt:
     """Run the task in this process. Only Ctrl-C gets out as an exception."""
     try:
+        refuse_changed_code()
         result = task.execute()
         return Attempt.of(result, None if result.complete else "the run ended early")
     except NetselError as error:

@@ -49,9 +49,12 @@ def _answer(request: bytes) -> bytes:
         key, task_type, fields = pickle.loads(request)
         task = msgspec.msgpack.decode(fields, type=task_type)
         if task_key(task) != key:
-            raise ValueError("its scenario fields or model version differ")
+            raise ValueError("its netsel or ns-3 differs from the one that sent it")
     except Exception as error:
-        outcome = Attempt(f"the worker cannot load the task ({error}); install the same code there")
+        outcome = Attempt(
+            f"the worker cannot load the task ({error}); install the same code on both sides, "
+            "and start again whatever ran before that"
+        )
     else:
         outcome = attempt(task)
     return msgspec.msgpack.encode(outcome)

@@ -114,11 +114,10 @@ def _save(
     folder: Path,
     overwrite: bool,
 ) -> None:
-    from netsel.results import Result, claim_folder, new_manifest, save
+    from netsel.results import Result, new_manifest, save
     from netsel_analysis.text import write_csv
     from netsel_analysis.trace_plot import save_fit_figures
 
-    claim_folder(folder, overwrite)
+    save(Result(new_manifest("fit", traces=notes), {"fits": fits}), folder, overwrite)
     write_csv(fits, folder / "fits.csv")
     save_fit_figures(trace, folder / "fits.pdf")
-    save(Result(new_manifest("fit", traces=notes), {"fits": fits}), folder, overwrite)

@@ -63,7 +63,7 @@ def study(
     resolved = load_scenario(scenario, flows=flows, overrides=overrides or ())
 
     from netsel.study import run_study
-    from netsel_analysis.report.page import PAGE_NAME
+    from netsel_analysis.report.files import PAGE_NAME
     from netsel_analysis.report.terminal import study_text
 
     out = out or Path("results", re.sub(r"[^\w-]", "-", resolved.name) + "-study")

@@ -24,6 +24,13 @@ class DomainJob(msgspec.Struct, frozen=True):
         return np.random.default_rng([self.seed, *b"oracle"]).random(flows) < self.oracle_share
 
 
+def no_room_for_traces(folder: Path) -> str:
+    return (
+        f"the temporary folder is full ({folder}), and traces wait there until the run ends; "
+        "free some space, or set TMPDIR to a larger folder"
+    )
+
+
 def log_path(folder: Path) -> Path:
     return folder / "ns-3.log"
 

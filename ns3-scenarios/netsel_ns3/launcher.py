@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import errno
 import os
 import shutil
 import subprocess
@@ -15,10 +16,11 @@ import msgspec
 from netsel_bridge.errors import NetselError
 from netsel_ns3.fork import describe_exit
 from netsel_ns3.install import plugin_library
-from netsel_ns3.jobs import DomainJob, log_path
+from netsel_ns3.jobs import DomainJob, log_path, no_room_for_traces
 
 _LOG_TAIL_LINES = 12
 _LOG_TAIL_BYTES = 4000
+_PROBE_BYTES = 1 << 16
 _STOP_TIMEOUT_S = 2.0
 # The user's own settings of these win.
 _ENVIRONMENT = {
@@ -76,6 +78,8 @@ class Host:
         except (EOFError, ConnectionError):
             raise _died("host", self._process.wait(), self._folder) from None
         job = self._jobs[position]
+        if job.traces and _is_full(Path(job.folder)):  # ns-3's pcap writer aborts without a cause.
+            raise SimulatorDied(no_room_for_traces(Path(job.folder)))
         names = ", ".join(job.scenario.networks[index].name for index in job.built)
         raise _died(f"of {names}", code, Path(job.folder))
 
@@ -120,6 +124,15 @@ def private_folder() -> Path:
     # A socket's path may have 107 bytes, and ours add about 40 to this folder's.
     fits = len(os.fsencode(tempfile.gettempdir())) <= 60
     return Path(tempfile.mkdtemp(prefix="netsel-", dir=None if fits else "/tmp"))
+
+
+def _is_full(folder: Path) -> bool:
+    """Only a write shows a quota, which the free space does not."""
+    try:
+        (folder / "probe").write_bytes(bytes(_PROBE_BYTES))
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return False
 
 
 def _died(which: str, code: int, folder: Path) -> SimulatorDied:

@@ -13,10 +13,7 @@ Candidates = list[dict[str, Value]]
 
 @dataclass(frozen=True)
 class Entry:
-    """`factory` is "module:name", imported only when the policy is built.
-
-    Raise `revision` with any change to the policy's choices, so that its runs are not reused.
-    """
+    """`factory` is "module:name", imported only when the policy is built."""
 
     summary: str
     factory: str = ""
@@ -24,7 +21,6 @@ class Entry:
     constants: Mapping[str, Value] = field(default_factory=dict)
     candidates: Callable[[Problem], Candidates] = lambda problem: []
     context_free: bool = False
-    revision: int = 0
 
 
 def _each(name: str, *values: float) -> Callable[[Problem], Candidates]:
@@ -135,7 +131,6 @@ POLICIES = PAPER_POLICIES | {
             "hazard": Parameter(float, 0.1, 1e-6, 1),
             "mismatch": Parameter(float, 0.3, 1e-3),
         },
-        revision=1,
     ),
     "random": Entry("any available network", "baselines:Random"),
     "fixed:NETWORK": Entry("that network, or the strongest while it is away", "baselines:fixed"),

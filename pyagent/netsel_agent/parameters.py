@@ -1,7 +1,7 @@
 """A policy's parameter: its default, its range, and how text becomes its value."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from netsel_bridge.errors import InputError, unknown_name
@@ -23,6 +23,21 @@ def parse_value(text: str) -> Value:
 
 def format_value(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def plain_value(name: str, value: Any) -> Value:
+    """`value` as a result can store it and a command can repeat it. NumPy's numbers are taken."""
+    plain = value.item() if getattr(value, "ndim", None) == 0 else value
+    if isinstance(plain, bool):
+        return plain
+    if isinstance(plain, str):
+        return str.__str__(plain)
+    if isinstance(plain, Integral):
+        if abs(int(plain)) < 2**63:
+            return int(plain)
+    elif isinstance(plain, Real):
+        return float(plain)
+    raise InputError(f"{name} must be a number of 64 bits, a flag or text, not {value!r}")
 
 
 @dataclass(frozen=True)

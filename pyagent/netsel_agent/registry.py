@@ -3,20 +3,23 @@
 import importlib
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from numbers import Integral
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from netsel_agent.catalogue import POLICIES, TUNING_BUDGET, Entry
 from netsel_agent.mos import default_table
-from netsel_agent.parameters import Value, format_value, parse_value
+from netsel_agent.parameters import Value, format_value, parse_value, plain_value
 from netsel_agent.per_type import PerType, problem_of_type
 from netsel_agent.policy import Policy
 from netsel_agent.problem import MAX_NETWORKS, Network, Problem
-from netsel_agent.user_policy import load_class, read_source
+from netsel_agent.user_code import modules_of
+from netsel_agent.user_policy import load_class
+from netsel_agent.user_sources import UserModule, read_source
 from netsel_bridge.errors import InputError, unknown_name
 
 DEFAULT_HORIZON = 120_000
@@ -26,11 +29,20 @@ _USER_FILE = re.compile(r"(.+\.py):([^,]*)")
 
 
 class PolicySpec(Struct, frozen=True):
-    """A policy and the parameters given for it. `source` is the text of a user's file."""
+    """A policy and the parameters given for it.
+
+    `source` is the text of a user's file, and `modules` are the user's modules that it imports.
+    """
 
     name: str
     params: dict[str, Value] = field(default_factory=dict)
     source: str | None = None
+    modules: dict[str, UserModule] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        """The path of a user's file."""
+        return self.name.removeprefix(_PER_TYPE).rpartition(":")[0]
 
     @property
     def label(self) -> str:
@@ -52,7 +64,8 @@ def parse_policy(text: str, /, **params: Any) -> PolicySpec:
     given |= params
     name = name.strip()
     if user_file := _USER_FILE.fullmatch(name.removeprefix(_PER_TYPE)):
-        spec = PolicySpec(name, given, read_source(user_file[1]))
+        main = UserModule(user_file[1], read_source(user_file[1], "policy file"))
+        spec = PolicySpec(name, given, main.source, modules_of(main))
         _user_class(spec)
         return spec
     if name.endswith(".py"):
@@ -67,22 +80,41 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
     if spec.name.startswith(_PER_TYPE):
         if spec.source is None:
             _entry(spec.name)
-        copy = PolicySpec(spec.name.removeprefix(_PER_TYPE), spec.params, spec.source)
+        copy = replace(spec, name=spec.name.removeprefix(_PER_TYPE))
         return PerType(problem, seed, partial(build_policy, copy))
     if spec.source is not None:
         policy = _user_class(spec)(problem, seed, **spec.params)
         if not hasattr(policy, "problem"):
             raise InputError(f"{spec.name}: __init__ must call super().__init__(problem, seed)")
         return policy
+    module, _, attribute = _entry(spec.name).factory.partition(":")
+    factory = getattr(importlib.import_module(f"netsel_agent.{module}"), attribute)
+    values = resolved_params(spec)
+    arguments = {key + "_" * keyword.iskeyword(key): value for key, value in values.items()}
+    return factory(problem, seed, **arguments)
+
+
+def resolved_params(spec: PolicySpec) -> dict[str, Value | None]:
+    """All that the policy is built with. The defaults of a user's policy are in its source."""
+    if spec.source is not None:
+        return dict(spec.params)
     entry = _entry(spec.name)
     values = {name: parameter.default for name, parameter in entry.parameters.items()}
-    values |= _checked_params(spec.name, spec.params)
+    values |= {**entry.constants, **_checked_params(spec.name, spec.params)}
     if spec.name.startswith(_FIXED):
         values["network"] = spec.name.removeprefix(_FIXED)
-    module, _, attribute = entry.factory.partition(":")
-    factory = getattr(importlib.import_module(f"netsel_agent.{module}"), attribute)
-    arguments = {key + "_" * keyword.iskeyword(key): value for key, value in values.items()}
-    return factory(problem, seed, **entry.constants, **arguments)
+    return values
+
+
+def modules_behind(spec: PolicySpec) -> list[str]:
+    """The modules that building a shipped policy starts from, with those of any that it wraps."""
+    modules = [f"netsel_agent.{_entry(spec.name).factory.partition(':')[0]}"]
+    modules += [PerType.__module__] * spec.name.startswith(_PER_TYPE)
+    values = resolved_params(spec)
+    for name, parameter in _entry(spec.name).parameters.items():
+        if parameter.choices and values[name] in POLICIES:
+            modules += modules_behind(PolicySpec(str(values[name])))
+    return modules
 
 
 def make_policy(
@@ -117,20 +149,30 @@ def tuning_grid(spec: PolicySpec, problem: Problem) -> list[PolicySpec]:
     if spec.source is None:
         candidates = _entry(spec.name).candidates(problem)
     else:
-        candidates = list(getattr(_user_class(spec), "candidates", ()))
-        if len(candidates) > TUNING_BUDGET:
-            raise InputError(f"{spec.name} lists more than {TUNING_BUDGET} candidates")
+        candidates = _user_candidates(spec)
     grid: list[PolicySpec] = []
     for params in candidates:
-        candidate = PolicySpec(spec.name, params | spec.params, spec.source)
+        candidate = replace(spec, params=params | spec.params)
         if candidate not in grid:
             grid.append(candidate)
     return grid or [spec]
 
 
-def revision_of(spec: PolicySpec) -> int:
-    """How often a shipped policy's choices have changed. A user's policy has its text instead."""
-    return 0 if spec.source is not None else _entry(spec.name).revision
+def _user_candidates(spec: PolicySpec) -> list[dict[str, Value]]:
+    listed = getattr(_user_class(spec), "candidates", ())
+    # A generator would serve the first level that is tuned, and leave nothing for the others.
+    is_list = isinstance(listed, Iterable) and not isinstance(listed, Iterator)
+    if not is_list or not all(isinstance(params, Mapping) for params in listed):
+        raise InputError(f"{spec.name}: candidates must be a list of dictionaries")
+    candidates = [
+        {key: plain_value(f"{spec.name}: a candidate's {key}", x) for key, x in params.items()}
+        for params in listed
+    ]
+    if len(candidates) > TUNING_BUDGET:
+        raise InputError(f"{spec.name} lists more than {TUNING_BUDGET} candidates")
+    for params in candidates:
+        _user_class(replace(spec, params=params | spec.params))
+    return candidates
 
 
 def _entry(name: str) -> Entry:
@@ -159,5 +201,5 @@ def _checked_params(name: str, params: Mapping[str, Any]) -> dict[str, Value]:
 
 
 def _user_class(spec: PolicySpec) -> type[Policy]:
-    path, _, class_name = spec.name.removeprefix(_PER_TYPE).rpartition(":")
-    return load_class(path, class_name, spec.source or "", spec.params)
+    main, class_name = UserModule(spec.file, spec.source or ""), spec.name.rpartition(":")[2]
+    return load_class(main, spec.modules, class_name, spec.params)

@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 import netsel
 from netsel.campaign import Failure, run_campaign
 from netsel.spec import RunSpec
+from netsel_agent.mos import default_table
 from netsel_agent.registry import parse_policy
 
 CURVES = """traffic_type,technology,b,c,g,h,p,q,alpha,beta,gamma
@@ -42,6 +43,12 @@ def test_another_scoring_needs_no_new_packets(tmp_path, monkeypatch):
         assert_frame_equal(ours.flows, theirs.flows, check_exact=True)
         assert ours.manifest["scenario"] == theirs.manifest["scenario"]
         assert ours.flows["mos"].mean() != pytest.approx(stored.flows["mos"].mean())
+
+    # Whatever the default table has become, a replay keeps to the stored one.
+    replayed = netsel.replay(simulated[0], "ucb1")
+    monkeypatch.setattr("netsel.scenarios.default_table", lambda: 1 / 0)
+    assert_frame_equal(netsel.replay(simulated[0], "ucb1"), replayed, check_exact=True)
+    monkeypatch.setattr("netsel.scenarios.default_table", default_table)
 
     unlike = [RunSpec(others[0], 2, None), RunSpec(others[0], 1, parse_policy("random"))]
     unlike.append(RunSpec(replace(others[0], flows=5), 1, None))

@@ -63,6 +63,34 @@ def test_a_bad_file_names_its_cause(tmp_path, source, tail, cause):
         make_policy(f"{path}{tail}", GAME)
 
 
+def with_candidates(folder, text):
+    (folder / "mine.py").write_text(
+        f"import numpy as np\n{HEADER}  candidates = {text}\n"
+        "  def __init__(self, problem, seed, k=0): super().__init__(problem, seed)\n"
+    )
+    return parse_policy(f"{folder}/mine.py:Mine")
+
+
+def test_numpy_candidates_become_plain_values(tmp_path):
+    values = "np.float32(0.5), np.float64(0.1), np.int8(3), np.True_, np.str_('a'), np.array(7)"
+    grid = tuning_grid(with_candidates(tmp_path, f"[{{'k': k}} for k in ({values})]"), GAME)
+    assert msgspec.json.encode([spec.params["k"] for spec in grid]) == b'[0.5,0.1,3,true,"a",7]'
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        *((f"[{{'k': 1}}, {{'k': {x}}}]", "k must be") for x in ("None", "np.ones(2)", "2**70")),
+        ("[{'k': 1}, {'j': 1}]", "unexpected keyword argument 'j'"),
+        ("({'k': k} for k in (1, 2))", "list of dictionaries"),
+        ("{'k': [1, 2]}", "list of dictionaries"),
+    ],
+)
+def test_other_candidates_are_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        tuning_grid(with_candidates(tmp_path, text), GAME)
+
+
 class First(Policy):
     def choose(self, flow):
         return self.available(flow)[0]

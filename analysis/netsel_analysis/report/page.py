@@ -11,12 +11,11 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
+from netsel_analysis.report.files import FILES, LEDGER, PAGE_NAME, remove_report
 from netsel_analysis.report.style import paper_style
 from netsel_analysis.report.tables import cell_texts, latex_table
 from netsel_analysis.text import write_csv
 
-PAGE_NAME = "report.html"
-FILES = "report_files"
 _MAX_SHOWN_ROWS = 400
 _PIXELS_PER_IN = 135
 
@@ -78,10 +77,11 @@ class Page:
 
     def write(self, folder: Path) -> Path:
         files = folder / FILES
+        remove_report(folder)  # or an earlier report's table could pass for this one's
         files.mkdir(exist_ok=True)
-        for old in files.iterdir():  # or an earlier report's table could pass for this one's
-            if old.suffix in (".csv", ".tex", ".pdf"):
-                old.unlink()
+        names = [f"{name}.{suffix}" for name in self._tables for suffix in ("csv", "tex")]
+        names += [f"{name}.pdf" for name in self._pdfs]
+        (files / LEDGER).write_text("\n".join(names), encoding="utf-8")
         for name, table in self._tables.items():
             write_csv(table, files / f"{name}.csv")
             (files / f"{name}.tex").write_text(latex_table(table), encoding="utf-8")

@@ -9,7 +9,7 @@ from netsel_bridge.client import Client
 from netsel_bridge.errors import NetselError
 from netsel_bridge.messages import PROTOCOL_VERSION, Hello, Offer
 from netsel_ns3.access import Access
-from netsel_ns3.jobs import DomainJob, packets_path, pcap_path
+from netsel_ns3.jobs import DomainJob, no_room_for_traces, packets_path, pcap_path
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.flow_loop import run_flows
 from netsel_ns3.sim.terminal import attach
@@ -62,7 +62,7 @@ def run_domain(job: DomainJob) -> None:
             job.oracle_flows(),
         )
         if not all(attachment.CloseTraces() for attachment in attachments):
-            raise NetselError(f"cannot write the traces in {job.folder}; is the disk full?")
+            raise NetselError(no_room_for_traces(Path(job.folder)))
         client.finish(done)
 
 
