@@ -7,7 +7,8 @@
 namespace netsel
 {
 
-/// A socket bound to a free port on any address.
+/// A socket bound to a free port on any address. TCP follows the node's attributes, with
+/// LinuxCubic and LinuxPrr in place of ns-3's Cubic and PRR, on accepted sockets too.
 ns3::Ptr<ns3::Socket> OpenSocket(ns3::Ptr<ns3::Node> node, bool tcp);
 
 uint16_t GetPort(ns3::Ptr<ns3::Socket> socket);
