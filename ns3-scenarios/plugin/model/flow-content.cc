@@ -217,4 +217,10 @@ DrawFlowContent(const std::string& trafficType, double durationS, int64_t stream
     return author.content;
 }
 
+FlowContent
+DownloadContent(uint32_t bytes)
+{
+    return {.exchanges = {{0, REQUEST_BYTES, bytes}}, .isDownload = true};
+}
+
 } // namespace netsel

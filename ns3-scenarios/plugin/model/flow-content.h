@@ -37,6 +37,9 @@ struct FlowContent
 /// Draw a flow from the source model of its traffic type, using ns-3 random stream `stream`.
 FlowContent DrawFlowContent(const std::string& trafficType, double durationS, int64_t stream);
 
+/// One request, answered with this many bytes.
+FlowContent DownloadContent(uint32_t bytes);
+
 } // namespace netsel
 
 #endif

@@ -16,6 +16,12 @@ FlowMeter::NoteSent(bool uplink, uint16_t ipId, uint32_t ipBytes)
 }
 
 void
+FlowMeter::NoteUnroutable(bool uplink, uint32_t ipBytes)
+{
+    packets.push_back({uplink, ipBytes, ns3::Simulator::Now().GetNanoSeconds(), -1});
+}
+
+void
 FlowMeter::NoteArrived(bool uplink, uint16_t ipId)
 {
     const auto entry = m_inFlight.extract(ipId * 2 + uplink);

@@ -25,6 +25,8 @@ class FlowMeter
 {
   public:
     void NoteSent(bool uplink, uint16_t ipId, uint32_t ipBytes);
+    /// A packet that its sender had no route for is sent and lost.
+    void NoteUnroutable(bool uplink, uint32_t ipBytes);
     void NoteArrived(bool uplink, uint16_t ipId);
     bool HasPacketsInFlight() const;
     /// Set the packet counts, delay, jitter and loss.

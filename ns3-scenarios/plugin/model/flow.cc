@@ -6,11 +6,14 @@
 #include "ns3/inet-socket-address.h"
 #include "ns3/node.h"
 #include "ns3/simulator.h"
+#include "ns3/tcp-l4-protocol.h"
 
 using namespace ns3;
 
 namespace netsel
 {
+
+constexpr uint32_t UDP_IP_HEADER_BYTES = 28;
 
 Flow::Flow(const Path& path, FlowContent content, Time duration, bool tcp)
     : path(path),
@@ -85,7 +88,11 @@ void
 UdpFlow::SendNext()
 {
     const Datagram& datagram = m_content.datagrams[m_next++];
-    (datagram.uplink ? m_terminalSocket : m_serverSocket)->Send(Create<Packet>(datagram.bytes));
+    auto socket = datagram.uplink ? m_terminalSocket : m_serverSocket;
+    if (socket->Send(Create<Packet>(datagram.bytes)) < 0)
+    {
+        meter.NoteUnroutable(datagram.uplink, datagram.bytes + UDP_IP_HEADER_BYTES);
+    }
     if (datagram.uplink == m_content.mainlyUplink)
     {
         m_offeredBytes += datagram.bytes;
@@ -99,7 +106,8 @@ UdpFlow::Receive(Ptr<Socket> socket)
     const uint32_t bytes = Drain(socket);
     if ((socket == m_serverSocket) == m_content.mainlyUplink)
     {
-        m_deliveredBytes += bytes;
+        m_window.NoteArrived(bytes);
+        m_deliveredBytes = m_window.GetBytes();
     }
 }
 
@@ -124,13 +132,28 @@ TcpFlow::Stop()
     m_stopped = true;
     m_nextSend.Cancel();
     m_serverSocket->Close();
+    const uint16_t terminalPort = GetPort(m_terminalSocket);
     Reset(m_terminalSocket);
     Reset(m_acceptedSocket);
+    if (terminalPort != 0)
+    {
+        // A closed port answers each late segment with a reset, over whichever network it likes.
+        auto tcp = path.device->GetNode()->GetObject<TcpL4Protocol>();
+        m_drain = tcp->Allocate(path.device,
+                                path.terminalAddress,
+                                terminalPort,
+                                path.serverAddress,
+                                serverPort);
+    }
 }
 
 void
 TcpFlow::Close()
 {
+    if (m_drain)
+    {
+        path.device->GetNode()->GetObject<TcpL4Protocol>()->DeAllocate(m_drain);
+    }
     m_acceptedSocket = nullptr;
     Flow::Close();
 }

@@ -4,12 +4,18 @@
 
 #include "flow-content.h"
 #include "flow-meter.h"
+#include "goodput-window.h"
 
 #include "ns3/event-id.h"
 #include "ns3/ipv4-address.h"
 #include "ns3/net-device.h"
 #include "ns3/nstime.h"
 #include "ns3/socket.h"
+
+namespace ns3
+{
+class Ipv4EndPoint;
+} // namespace ns3
 
 namespace netsel
 {
@@ -51,7 +57,7 @@ class Flow : public ns3::SimpleRefCount<Flow>
     ns3::Ptr<ns3::Socket> m_serverSocket;
     ns3::EventId m_nextSend;
     uint64_t m_offeredBytes{0};
-    uint64_t m_deliveredBytes{0};
+    double m_deliveredBytes{0};
 };
 
 class UdpFlow : public Flow
@@ -68,6 +74,7 @@ class UdpFlow : public Flow
     void Receive(ns3::Ptr<ns3::Socket> socket);
 
     size_t m_next{0};
+    GoodputWindow m_window{m_goodputTime};
 };
 
 class TcpFlow : public Flow
@@ -86,6 +93,7 @@ class TcpFlow : public Flow
     void Write(ns3::Ptr<ns3::Socket> socket, uint32_t freeBytes);
 
     ns3::Ptr<ns3::Socket> m_acceptedSocket;
+    ns3::Ipv4EndPoint* m_drain{nullptr}; ///< Swallows what reaches the terminal after Stop().
     bool m_stopped{false};
     size_t m_exchange{0};
     uint32_t m_unwrittenBytes[2]{}; ///< Down and up: not yet taken by the send buffer.
