@@ -17,6 +17,7 @@ from netsel.agents import LocalAgent, problem_in, steer
 from netsel.results import Result, new_manifest
 from netsel.runs import failure, save_or_rescue
 from netsel.session import Session
+from netsel.signals import Terminated, ending_signals_interrupt, ending_signals_wait
 from netsel.tables import chosen_table
 from netsel_agent.registry import PolicySpec
 from netsel_bridge.errors import BridgeError, NetselError
@@ -31,6 +32,8 @@ class AttachedRun(msgspec.Struct, frozen=True):
     out: str
     overwrite: bool
     command: str
+    ns3_seed: int
+    ns3_run: int
 
 
 def serve(job: AttachedRun, endpoint: str, script: TextIO) -> None:
@@ -49,8 +52,11 @@ def serve(job: AttachedRun, endpoint: str, script: TextIO) -> None:
             server.welcome(agent.label)
             steer(session, agent, hello.flows)
         except BaseException as error:
-            raise failure(error, _result(job, session, hello.seed), job.out, job.command) from None
-    save_or_rescue(_result(job, session, hello.seed), job.out, job.overwrite)
+            with ending_signals_wait():
+                partial = _result(job, session, hello.seed)
+                raise failure(error, partial, job.out, job.command) from None
+        with ending_signals_wait():
+            save_or_rescue(_result(job, session, hello.seed), job.out, job.overwrite)
 
 
 def _result(job: AttachedRun, session: Session, seed: int) -> Result:
@@ -71,7 +77,14 @@ def _result(job: AttachedRun, session: Session, seed: int) -> Result:
         "mos_table": session.problem.mos_table.rows,
         "changes_s": job.changes_s,
     }
-    manifest = new_manifest("run", scenario=scenario, policy=job.policy, seed=seed)
+    manifest = new_manifest(
+        "run",
+        scenario=scenario,
+        policy=job.policy,
+        seed=seed,
+        ns3_seed=job.ns3_seed,
+        ns3_run=job.ns3_run,
+    )
     return Result(manifest, {"flows": chosen_table(session, epochs)})
 
 
@@ -79,9 +92,10 @@ def main(endpoint: str) -> None:
     job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=AttachedRun)
     script = sys.stdout
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # A policy may print.
+        # A policy may print.
+        with ending_signals_interrupt(), contextlib.redirect_stdout(sys.stderr):
             serve(job, endpoint, script)
-    except (NetselError, KeyboardInterrupt) as error:
+    except (NetselError, KeyboardInterrupt, Terminated) as error:
         print(error, file=script)
     finally:
         with contextlib.suppress(OSError):

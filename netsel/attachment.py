@@ -10,27 +10,31 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from netsel.agents import hello_of
 from netsel.attached_agent import AttachedRun
 from netsel.results import Result, claim_folder, load
 from netsel.scenarios import mos_table_of
+from netsel.signals import ending_signals_interrupt
 from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import BridgeError, NetselError
 from netsel_ns3.access import Access
 from netsel_ns3.launcher import private_folder
-from netsel_ns3.record import convert
+from netsel_ns3.record import convert, replace
 from netsel_ns3.workload import Workload
 
 
 class Attachment:
     def __init__(self, terminal: Any, server: Any, networks: Sequence[Access]) -> None:
+        from netsel_ns3.sim.reachability import Reachability
         from netsel_ns3.sim.terminal import attach as attach_plugin
 
         self._networks = tuple(networks)
         self._plugin = attach_plugin(terminal, server, self._networks)
+        self._reachability = Reachability(self._plugin, self._networks)
 
     def run(
         self,
@@ -45,9 +49,9 @@ class Attachment:
 
         `flow_fields` are a scenario's flow fields, such as `flows` and `traffic_types`.
         `changes_s` are the times at which the script changes the load: each starts an epoch.
-        The seed is ns-3's run number.
+        The seed follows from ns-3's seed and run number.
         """
-        from netsel_ns3.sim.defaults import run_number
+        from netsel_ns3.sim.defaults import seed_and_run_number
         from netsel_ns3.sim.flow_loop import run_flows
 
         workload: Workload = convert(flow_fields, Workload)
@@ -58,17 +62,27 @@ class Attachment:
             workload.distinct_traffic_types,
             len(changes_s) or None,
         )
-        seed = run_number()
+        spec = parse_policy(policy)
+        claim_folder(out, overwrite)
+        if "warmup_s" not in flow_fields:
+            workload = replace(workload, warmup_s=self._reachability.warm_up(workload.warmup_s))
+        ns3_seed, ns3_run = seed_and_run_number()
+        seed = _joint_seed(ns3_seed, ns3_run)
         job = AttachedRun(
-            parse_policy(policy),
+            spec,
             workload,
             sorted(map(float, changes_s)),
             str(out),
             overwrite,
             shlex.join([Path(sys.executable).name, *sys.argv]),
+            ns3_seed,
+            ns3_run,
         )
-        claim_folder(out, overwrite)
-        with _agent_process(job) as endpoint, Client(endpoint) as client:
+        with (
+            ending_signals_interrupt(),
+            _agent_process(job) as endpoint,
+            Client(endpoint) as client,
+        ):
             client.greet(hello_of(problem, seed))
             schedule = workload.schedule(1, seed)
             client.finish(run_flows(client, [self._plugin], workload, schedule, self._sense))
@@ -76,7 +90,7 @@ class Attachment:
 
     def _sense(self, _flow: int) -> tuple[list[bool], list[float | None]]:
         return (
-            [bool(x.available()) if x.available else True for x in self._networks],
+            [self._reachability.is_available(x) for x in range(len(self._networks))],
             [float(x.signal_db()) if x.signal_db else None for x in self._networks],
         )
 
@@ -84,6 +98,14 @@ class Attachment:
 def attach(terminal: Any, server: Any, networks: Sequence[Access]) -> Attachment:
     """Name two ns-3 nodes, and the terminal's address on each network between them."""
     return Attachment(terminal, server, networks)
+
+
+def _joint_seed(ns3_seed: int, ns3_run: int) -> int:
+    """Under ns-3's default seed it is the run number, as in a scenario."""
+    if ns3_seed == 1:
+        return ns3_run
+    # Below 2**53, so that every JSON reader keeps it whole.
+    return int(np.random.default_rng([ns3_seed, ns3_run]).integers(2**53))
 
 
 @contextmanager
@@ -94,15 +116,21 @@ def _agent_process(job: AttachedRun) -> Iterator[str]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
         assert agent.stdin and agent.stdout
         try:
-            with agent.stdin:
-                agent.stdin.write(msgspec.msgpack.encode(job))
-            if not agent.stdout.readline():
-                raise NetselError("the agent did not start")
+            try:
+                with agent.stdin:
+                    agent.stdin.write(msgspec.msgpack.encode(job))
+                if not agent.stdout.readline():
+                    raise NetselError("the agent did not start")
+            except KeyboardInterrupt:
+                agent.kill()  # It would wait for a first message for ever.
+                raise
             try:
                 yield endpoint
-            except BridgeError as error:
+            except (BridgeError, KeyboardInterrupt) as error:
                 # The agent's own account has the cause and says what was kept.
-                raise NetselError(agent.stdout.read().decode().strip() or str(error)) from None
+                account = agent.stdout.read().decode().strip() or str(error)
+                kind = NetselError if isinstance(error, BridgeError) else KeyboardInterrupt
+                raise kind(account) from None
             if complaint := agent.stdout.read().decode().strip():
                 raise NetselError(complaint)
         finally:

@@ -18,6 +18,7 @@ _DEFAULTS = {
     "ns3::TcpSocket::ConnTimeout": "1s",
     "ns3::TcpSocket::DelAckTimeout": "40ms",
     "ns3::TcpSocketBase::MinRto": "200ms",
+    "ns3::TcpCubic::HyStartDelayMax": "16ms",
     # Real receivers hear about 10 dB below the standard's minimum sensitivity.
     "ns3::ThresholdPreambleDetectionModel::MinimumRssi": -92,
     # ns-3 aborts in the re-establishment that follows a radio link failure.
@@ -40,8 +41,8 @@ def start_world(scenario: Scenario, seed: int) -> None:
         _set_default(name, value)
 
 
-def run_number() -> int:
-    return int(ns.RngSeedManager.GetRun())
+def seed_and_run_number() -> tuple[int, int]:
+    return int(ns.RngSeedManager.GetSeed()), int(ns.RngSeedManager.GetRun())
 
 
 def set_from_fields(scenario: Scenario, defaults: Mapping[str, object]) -> None:

@@ -6,10 +6,10 @@
 
 #include "ns3/ipv4-l3-protocol.h"
 #include "ns3/ipv4-list-routing.h"
-#include "ns3/ipv4-route.h"
 #include "ns3/ipv4-static-routing.h"
 #include "ns3/pcap-file-wrapper.h"
 #include "ns3/simulator.h"
+#include "ns3/tcp-header.h"
 #include "ns3/tcp-l4-protocol.h"
 #include "ns3/trace-helper.h"
 #include "ns3/udp-l4-protocol.h"
@@ -25,6 +25,7 @@ namespace
 constexpr int64_t FIRST_FLOW_STREAM = int64_t{1} << 40;
 constexpr int16_t LAST_RESORT_PRIORITY = -100;
 constexpr uint32_t UDP_HEADER_BYTES = 8;
+constexpr uint32_t LOOPBACK_INTERFACE = 0;
 
 } // namespace
 
@@ -74,34 +75,43 @@ Attachment::AddNetwork(const std::string& address,
     {
         return "the server has no address " + serverAddress;
     }
-    if (!HasRoute(path))
+    if (!HasRoute(path.device, path.serverAddress))
     {
         auto list = DynamicCast<Ipv4ListRouting>(ipv4->GetRoutingProtocol());
-        if (!list || (gateway.empty() && path.device->NeedsArp()))
+        if (list && !(gateway.empty() && path.device->NeedsArp()))
         {
-            return "the terminal has no route to the server from " + address +
-                   "; add one, or name the gateway";
+            // Consulted last, so the script's own traffic keeps its routes.
+            auto routing = CreateObject<Ipv4StaticRouting>();
+            list->AddRoutingProtocol(routing, LAST_RESORT_PRIORITY);
+            routing->AddHostRouteTo(path.serverAddress,
+                                    gateway.empty() ? path.serverAddress : gateway.c_str(),
+                                    interface);
         }
-        // Consulted last, so the script's own traffic keeps its routes.
-        auto routing = CreateObject<Ipv4StaticRouting>();
-        list->AddRoutingProtocol(routing, LAST_RESORT_PRIORITY);
-        routing->AddHostRouteTo(path.serverAddress,
-                                gateway.empty() ? path.serverAddress : gateway.c_str(),
-                                interface);
+        else if (!LearnsRoutes(m_terminal))
+        {
+            return "the terminal has no route to the server from " + address + "; add one" +
+                   (list ? ", or name the gateway" : "");
+        }
     }
     m_paths.push_back(path);
     return "";
 }
 
-bool
-Attachment::HasRoute(const Path& path) const
+RouteGap
+Attachment::FindRouteGap(uint32_t network) const
 {
-    Ipv4Header header;
-    header.SetDestination(path.serverAddress);
-    Socket::SocketErrno error;
-    auto routing = m_terminal->GetObject<Ipv4>()->GetRoutingProtocol();
-    auto route = routing->RouteOutput(Create<Packet>(), header, path.device, error);
-    return route && route->GetOutputDevice() == path.device;
+    const Path& path = m_paths.at(network);
+    RouteGap there = FollowRoutes(m_terminal, path.device, path.serverAddress);
+    if (!there.problem.empty())
+    {
+        return {"no route to the server: " + there.problem, there.mayClose};
+    }
+    RouteGap back = FollowRoutes(m_server, nullptr, path.terminalAddress);
+    if (!back.problem.empty())
+    {
+        return {"no route back from the server: " + back.problem, back.mayClose};
+    }
+    return {};
 }
 
 bool
@@ -117,8 +127,29 @@ Attachment::StartFlow(int64_t id,
                       int64_t durationUs,
                       int64_t drainUs)
 {
+    const double durationS = MicroSeconds(durationUs).GetSeconds();
+    auto content = DrawFlowContent(trafficType, durationS, FIRST_FLOW_STREAM + id);
+    Start(id, network, std::move(content), durationUs, drainUs);
+}
+
+void
+Attachment::StartDownload(int64_t id,
+                          uint32_t network,
+                          uint32_t bytes,
+                          int64_t durationUs,
+                          int64_t drainUs)
+{
+    Start(id, network, DownloadContent(bytes), durationUs, drainUs);
+}
+
+void
+Attachment::Start(int64_t id,
+                  uint32_t network,
+                  FlowContent content,
+                  int64_t durationUs,
+                  int64_t drainUs)
+{
     const Time duration = MicroSeconds(durationUs);
-    auto content = DrawFlowContent(trafficType, duration.GetSeconds(), FIRST_FLOW_STREAM + id);
     Ptr<Flow> flow;
     if (content.exchanges.empty())
     {
@@ -147,8 +178,8 @@ Attachment::Observe(bool atTerminal,
     {
         return;
     }
-    // Both transports start with the two ports; TCP's header length is in byte 12.
-    uint8_t bytes[13]{};
+    // Both transports start with the two ports; TCP's header length and flags follow at 12.
+    uint8_t bytes[14]{};
     packet->CopyData(bytes, sizeof(bytes));
     const bool uplink = atTerminal == sending;
     const uint8_t* port = uplink ? bytes + 2 : bytes;
@@ -162,7 +193,11 @@ Attachment::Observe(bool atTerminal,
     {
         return;
     }
-    flow.packetsMisrouted += atTerminal && interface != flow.path.interface;
+    // A packet waits on the loopback interface while its route is sought. A reset from a port
+    // that has closed is bound to no device, and is no part of the flow.
+    flow.packetsMisrouted += atTerminal && interface != flow.path.interface &&
+                             interface != LOOPBACK_INTERFACE &&
+                             !(tcp && (bytes[13] & TcpHeader::RST));
     if (atTerminal && m_tracing && m_pcapByInterface.contains(interface))
     {
         m_pcapByInterface[interface]->Write(Simulator::Now(), header, packet);

@@ -3,6 +3,7 @@
 #define NETSEL_ATTACHMENT_H
 
 #include "flow-result.h"
+#include "route-check.h"
 
 #include "ns3/node.h"
 
@@ -19,6 +20,7 @@ namespace netsel
 {
 
 class Flow;
+struct FlowContent;
 struct Path;
 
 /// The plugin's entry: sends flows between a terminal and a server, and measures them.
@@ -38,12 +40,22 @@ class Attachment
     /// Whether the interface is up and, for a Wi-Fi station, associated.
     bool IsConnected(uint32_t network) const;
 
+    /// Follow the routes to the server and back, as they are now.
+    RouteGap FindRouteGap(uint32_t network) const;
+
     /// Start a flow now. Its content depends on the id, the type and ns-3's seed alone.
     void StartFlow(int64_t id,
                    uint32_t network,
                    const std::string& trafficType,
                    int64_t durationUs,
                    int64_t drainUs);
+
+    /// Start a TCP download of a given size now.
+    void StartDownload(int64_t id,
+                       uint32_t network,
+                       uint32_t bytes,
+                       int64_t durationUs,
+                       int64_t drainUs);
 
     /// Whether a flow's result can still change once its sending has stopped.
     bool IsInFlight(int64_t id) const;
@@ -62,13 +74,17 @@ class Attachment
     bool CloseTraces();
 
   private:
+    void Start(int64_t id,
+               uint32_t network,
+               FlowContent content,
+               int64_t durationUs,
+               int64_t drainUs);
     void Observe(bool atTerminal,
                  bool sending,
                  const ns3::Ipv4Header& header,
                  ns3::Ptr<const ns3::Packet> packet,
                  uint32_t interface);
     void Finish(int64_t id);
-    bool HasRoute(const Path& path) const;
 
     ns3::Ptr<ns3::Node> m_terminal;
     ns3::Ptr<ns3::Node> m_server;

@@ -1,0 +1,152 @@
+"""Users' scripts in small. It runs those that standard input names, and writes JSON."""
+
+import itertools
+import json
+import os
+import sys
+from pathlib import Path
+
+import netsel
+from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.terminal import attach, run_until
+
+load("core", "string", "config", "rng-seed-manager", "simulator")
+load("internet", "internet-stack-helper", "ipv4-address-helper", "ipv4-address-generator")
+load("internet", "ipv4-static-routing-helper", "ipv4-list-routing-helper")
+load("internet", "neighbor-cache-helper")
+load("point-to-point", "point-to-point-helper", "point-to-point-net-device")
+load("mobility", "mobility-helper", "constant-position-mobility-model")
+load("wifi", "yans-wifi-helper")
+for module in ("aodv", "olsr", "dsdv"):
+    load(module, f"{module}-helper")
+
+
+def new_nodes(count, routing=None):
+    nodes = ns.NodeContainer()
+    nodes.Create(count)
+    stack = ns.InternetStackHelper()
+    if routing:
+        stack.SetRoutingHelper(routing)
+    stack.Install(nodes)
+    return nodes, [nodes.Get(index) for index in range(count)]
+
+
+def number(devices, subnet):
+    ns.Ipv4AddressHelper(ns.Ipv4Address(f"10.0.{subnet}.0"), ns.Ipv4Mask("/24")).Assign(devices)
+
+
+def wire(one, other, subnet):
+    link = ns.PointToPointHelper()
+    link.SetDeviceAttribute("DataRate", ns.StringValue("3Mbps"))
+    link.SetChannelAttribute("Delay", ns.StringValue("10ms"))
+    devices = link.Install(ns.NodeContainer(ns.NodeContainer(one), ns.NodeContainer(other)))
+    number(devices, subnet)
+    return devices
+
+
+def default_route(node, gateway, interface):
+    table = ns.Ipv4StaticRoutingHelper().GetStaticRouting(node.GetObject[ns.Ipv4]())
+    table.SetDefaultRoute(ns.Ipv4Address(gateway), interface)
+
+
+def two_wires():
+    _, (phone, server) = new_nodes(2)
+    links = [wire(phone, server, subnet) for subnet in (1, 2)]
+    networks = [netsel.Access("a", "10.0.1.1"), netsel.Access("b", "10.0.2.1")]
+    return netsel.attach(phone, server, networks), links
+
+
+def unfinished_download(out):
+    phone, links = two_wires()
+    flows = phone.run("fixed:b", out, flows=2, traffic_types=["file-sharing"]).flows
+    queue = links[0].Get(0).GetObject[ns.PointToPointNetDevice]().GetQueue()
+    return {"mbps": flows["throughput_mbps"].tolist(), "strays": queue.GetTotalReceivedPackets()}
+
+
+def seeded(out, seed, run):
+    ns.RngSeedManager.SetSeed(seed)
+    ns.RngSeedManager.SetRun(run)
+    result = two_wires()[0].run("random", out, flows=8, flow_duration_s=0.1)
+    return {"manifest": result.manifest, "types": result.flows["traffic_type"].tolist()}
+
+
+def chain(out, routes):
+    """phone - router - router - server. `routes` are default routes: node, gateway, interface."""
+    _, nodes = new_nodes(4)
+    for subnet, pair in enumerate(itertools.pairwise(nodes)):
+        wire(*pair, subnet)
+    phone = netsel.attach(nodes[0], nodes[3], [netsel.Access("chain", "10.0.0.1")])
+    for node, gateway, interface in routes:
+        default_route(nodes[node], gateway, interface)
+    return phone.run("random", out, flows=1, traffic_types=["live-audio"]).flows["loss_rate"].sum()
+
+
+def outage(out):
+    """The server loses its route halfway through the only flow."""
+    _, (phone, server) = new_nodes(2)
+    wire(phone, server, 1)
+    attachment = attach(phone, server, [netsel.Access("a", "10.0.1.1")])
+    attachment.StartFlow(0, 0, "live-audio", 1_000_000, 500_000)
+    run_until(500_000)
+    server.GetObject[ns.Ipv4]().SetDown(1)
+    run_until(1_500_000)
+    return attachment.TakeResult(0).lossRate
+
+
+def mesh(out, protocol, hops, spacing_m=80, **fields):
+    """Ad hoc stations in a row, each of which hears only its neighbours."""
+    routing = getattr(ns, f"{protocol.removesuffix('+static')}Helper")()
+    if protocol.endswith("+static"):
+        learner, routing = routing, ns.Ipv4ListRoutingHelper()
+        routing.Add(ns.Ipv4StaticRoutingHelper(), 0)
+        routing.Add(learner, 10)
+    container, nodes = new_nodes(hops + 1, routing)
+    for index, node in enumerate(nodes):
+        place = ns.CreateObject[ns.ConstantPositionMobilityModel]()
+        place.SetPosition(ns.Vector3D(index * spacing_m, 0, 0))
+        node.AggregateObject(place)
+    channel = ns.YansWifiChannelHelper()
+    channel.SetPropagationDelay("ns3::ConstantSpeedPropagationDelayModel")
+    ns.Config.SetDefault("ns3::RangePropagationLossModel::MaxRange", ns.StringValue("100"))
+    channel.AddPropagationLoss("ns3::RangePropagationLossModel")
+    phy, mac, wifi = ns.YansWifiPhyHelper(), ns.WifiMacHelper(), ns.WifiHelper()
+    phy.SetChannel(channel.Create())
+    wifi.SetStandard(ns.WIFI_STANDARD_80211a)
+    wifi.SetRemoteStationManager("ns3::ConstantRateWifiManager")
+    number(wifi.Install(phy, mac, container), 0)
+    ns.NeighborCacheHelper().PopulateNeighborCache()  # Or ARP drops part of the first burst.
+    phone = netsel.attach(nodes[0], nodes[-1], [netsel.Access("mesh", "10.0.0.1")])
+    types = ["instant-messaging", "online-game"]
+    result = phone.run("random", out, flows=6, traffic_types=types, **fields)
+    found = json.loads(result.flows[["network", "loss_rate"]].to_json(orient="records"))
+    return {"flows": found, "warmup_s": result.manifest["scenario"]["warmup_s"]}
+
+
+def server_outside_aodv(out):
+    _, (phone,) = new_nodes(1, ns.AodvHelper())
+    _, (server,) = new_nodes(1)
+    wire(phone, server, 1)
+    netsel.attach(phone, server, [netsel.Access("a", "10.0.1.1")]).run("random", out, flows=1)
+
+
+def endless(out, policy):
+    two_wires()[0].run(policy, out, flows=100_000, traffic_types=["live-video"])
+
+
+def main(folder):
+    found = {}
+    for name, (probe, arguments) in json.loads(sys.stdin.read()).items():
+        try:
+            found[name] = globals()[probe](folder / name, **arguments)
+        except netsel.InputError as error:
+            found[name] = str(error)
+        ns.Simulator.Destroy()
+        ns.Ipv4AddressGenerator.Reset()
+        ns.RngSeedManager.SetSeed(1)
+        ns.RngSeedManager.SetRun(1)
+    (folder / "found.json").write_text(json.dumps(found))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
