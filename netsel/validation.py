@@ -1,4 +1,4 @@
-"""Runs the checks of the radio models in a simulator process."""
+"""Runs the checks of the radio and TCP models in a simulator process."""
 
 import subprocess
 import sys

@@ -62,7 +62,7 @@ def send(attachment, flow, network, traffic_type, duration_us=400_000):
 
 
 def flow_monitor(network):
-    lossy = netsel.Backhaul(down_mbps=3, loss_rate=0.02)
+    lossy = netsel.Backhaul(down_mbps=20, loss_rate=0.02)
     topology, attachment = build(networks=[netsel.replace(network, backhaul=lossy)])
     helper = ns.FlowMonitorHelper()
     helper.Install(topology.users[0])

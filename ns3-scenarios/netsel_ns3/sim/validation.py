@@ -1,4 +1,4 @@
-"""Measures netsel's own builder against figures from ns-3's tests and from theory.
+"""Measures netsel's own builder against figures from ns-3's tests, theory and Linux.
 
 Usage: python -m netsel_ns3.sim.validation. It prints one JSON object for each check.
 """
@@ -19,6 +19,7 @@ from netsel_ns3.sim.bindings import load, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
+from netsel_ns3.sim.tcp_validation import LINUX_DOWNLOADS, mean_goodput_mbps
 from netsel_ns3.sim.terminal import run_until
 
 load("point-to-point", "point-to-point-net-device")
@@ -174,6 +175,9 @@ def main() -> None:
             check = f"{network.name} video delay beside {terminals} terminals, ms"
             _report(check, f"above {before_ms:.1f}", delay_ms, delay_ms > before_ms)
             before_ms = delay_ms
+    for download in LINUX_DOWNLOADS:
+        measured = _in_own_process(mean_goodput_mbps, download)
+        _compare(download.label, download.linux_mbps, download.tolerance, measured)
     os._exit(0)
 
 
