@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import msgspec
 import pytest
 
 import netsel
+from netsel_agent.mos import default_table
 
 COMMAND = [sys.executable, Path(__file__).with_name("attached_probes.py")]
 THERE, BACK, SERVER = [1, "10.0.1.2", 2], [2, "10.0.1.1", 1], [3, "10.0.2.1", 1]
@@ -82,16 +84,17 @@ def test_both_the_seed_and_the_run_number_decide_the_schedule(found):
 @pytest.mark.parametrize(
     ("send", "number"), [(os.kill, signal.SIGHUP), (os.killpg, signal.SIGTERM)]
 )
-def test_an_ending_signal_keeps_the_finished_flows(tmp_path, send, number):
+def test_an_ending_signal_keeps_the_finished_flows_with_their_sources(tmp_path, send, number):
     policy = (
-        "import netsel\n"
+        "import netsel, choice\n"
         "class P(netsel.Policy):\n"
         "    def choose(self, flow):\n"
         "        if flow.id == 5:\n"
         "            print('five flows', flush=True)\n"
-        "        return 0\n"
+        "        return choice.NETWORK\n"
     )
     (tmp_path / "p.py").write_text(policy)
+    (tmp_path / "choice.py").write_text("NETWORK = 1\n")
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([*COMMAND, "."], cwd=tmp_path, start_new_session=True, **pipes) as script:
         script.stdin.write(json.dumps({"out": ["endless", {"policy": "p.py:P"}]}))
@@ -103,3 +106,6 @@ def test_an_ending_signal_keeps_the_finished_flows(tmp_path, send, number):
         result = netsel.load(tmp_path / "out", allow_incomplete=True)
     assert len(result.flows) >= 5 and not result.manifest["complete"]
     assert result.manifest["policy"]["source"] == policy
+    assert result.manifest["policy"]["modules"]["choice"]["source"] == "NETWORK = 1\n"
+    rows = result.manifest["scenario"]["mos_table"]
+    assert rows == msgspec.json.decode(msgspec.json.encode(default_table().rows))
