@@ -14,7 +14,7 @@ from netsel_agent.mos import (
     read_mos_table,
 )
 from netsel_analysis.calibrate_mos import fit_errors, fit_row
-from netsel_analysis.mos_anchors import anchors, e_model
+from netsel_analysis.mos_anchors import SOURCE_MBPS, anchors, e_model
 from netsel_bridge.errors import InputError
 from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
 
@@ -52,7 +52,10 @@ def test_the_shipped_curve_is_what_the_script_fits(traffic_type):
 
 
 def test_the_fit_is_close_to_its_anchors():
-    assert fit_errors(TABLE)["rms"].max() < 0.3
+    assert fit_errors(TABLE)["rms"].max() < 0.4
+    for name, rate_mbps in SOURCE_MBPS.items():
+        *kpis, target = (rows := anchors(name))[rows[:, 0] == rate_mbps].T
+        assert np.sqrt(np.mean((TABLE.unrounded(name, *kpis) - target) ** 2)) < 0.25
 
 
 def test_the_e_model_gives_the_published_values():
@@ -66,8 +69,9 @@ def test_the_e_model_gives_the_published_values():
     ("traffic_type", "kpis", "published"),
     [
         ("voice-call", (0.01, 0.04, 0), 4.41),
-        ("online-game", (0.03, 0.1, 0), 4.14),
-        ("online-game", (0.03, 0.4, 0), 2.04),
+        ("online-game", (0.03, 0.1 / 2, 0), 4.14),  # G.1072 is given the round trip
+        ("online-game", (0.03, 0.2 / 2, 0), 3.17),
+        ("online-game", (0.03, 0.4 / 2, 0), 2.04),
         ("live-video", (1.0, 0.02, 0), 3.80),
         ("meeting-video", (2.0, 0.02, 0), 4.19),
         ("web-browsing", (2.2, 0.005, 0), 4.27),
@@ -101,6 +105,29 @@ def test_a_whole_stream_scores_well_and_tcp_shrugs_off_repaired_loss():
     assert TABLE.score("live-video", 2.8, 0.04, 0.1) == 1
     for name in ("web-browsing", "file-sharing", "on-demand-video", "on-demand-audio"):
         assert TABLE.unrounded(name, 3.0, 0.04, 0) - TABLE.unrounded(name, 3.0, 0.04, 0.1) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("traffic_type", "rate_mbps", "anchor"),
+    [("live-audio", 0.128, 4.41), ("meeting-video", 2.0, 4.19), ("live-video", 3.0, 4.35)],
+)
+def test_a_flawless_stream_keeps_its_anchor_and_beats_a_starved_one(
+    traffic_type, rate_mbps, anchor
+):
+    flawless = TABLE.unrounded(traffic_type, rate_mbps, [0.002, 0.02, 0.05], 0.0)
+    assert flawless == pytest.approx(anchor, abs=0.05)
+    starved = TABLE.unrounded(traffic_type, rate_mbps / 30, 0.0, 0.0)
+    assert starved < TABLE.unrounded(traffic_type, 0.988 * rate_mbps, 0.04, 0.012)
+
+
+@pytest.mark.parametrize("traffic_type", TRAFFIC_TYPES)
+def test_a_starved_flow_is_unusable(traffic_type):
+    if traffic_type in THIN_TYPES:  # starving these can only show as loss or delay
+        assert TABLE.unrounded(traffic_type, 0.001, 0.0, 0.95) < 1.5
+        assert TABLE.unrounded(traffic_type, 0.001, 10.0, 0.0) < 1.5
+    else:
+        rate_mbps = 0.001 if traffic_type == "live-audio" else 0.05
+        assert TABLE.unrounded(traffic_type, rate_mbps, 0.0, 0.0) < 1.5
 
 
 def test_scalars_and_arrays_agree_exactly():

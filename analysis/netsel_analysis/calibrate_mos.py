@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from netsel_agent.mos import MosRow, MosTable, unrounded_mos
-from netsel_analysis.mos_anchors import anchors
+from netsel_analysis.mos_anchors import SOURCE_MBPS, UNUSABLE_MOS, anchors, unusable_kpis
 from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
 
 _STREAMS = ("voice-call", "live-audio", "online-game", "meeting-video", "live-video")
@@ -28,6 +28,10 @@ _DIGITS = 5
 _LOSSLESS_WEIGHT = 8.0
 _IDLE_DELAY_S, _IDLE_WEIGHT = 0.05, 4.0
 _PAPER_DELAY_S, _LONG_DELAY_WEIGHT = 0.65, 0.05
+# A stream's flows are near its source's rate, and most of them arrive whole and soon.
+_SOURCE_RATE_WEIGHT, _FLAWLESS_STREAM_WEIGHT = 10.0, 10.0
+# So heavy that the limit on an unusable flow's score is in effect a constraint.
+_UNUSABLE_WEIGHT = 1e5
 
 # Bounds of the free parameters. They keep the fit out of flat valleys, where coefficients grow
 # without limit. The slopes are those of QoS at no delay and no loss.
@@ -52,14 +56,22 @@ def _coefficients(free: NDArray[np.float64]) -> tuple[float, ...]:
 def fit_row(traffic_type: str) -> MosRow:
     """Weighted least squares on each branch of the signs of alpha, c and h; the best one wins."""
     throughput, delay, loss, target = anchors(traffic_type).T
+    unusable = unusable_kpis(traffic_type).T
+    lossless, idle = loss == 0, delay <= _IDLE_DELAY_S
+    full_rate = throughput == SOURCE_MBPS.get(traffic_type)
     root_weight = np.sqrt(
-        np.where(loss == 0, _LOSSLESS_WEIGHT, 1.0)
-        * np.where(delay <= _IDLE_DELAY_S, _IDLE_WEIGHT, 1.0)
+        np.where(lossless, _LOSSLESS_WEIGHT, 1.0)
+        * np.where(idle, _IDLE_WEIGHT, 1.0)
         * np.where(delay > _PAPER_DELAY_S, _LONG_DELAY_WEIGHT, 1.0)
+        * np.where(full_rate, _SOURCE_RATE_WEIGHT, 1.0)
+        * np.where(full_rate & lossless & idle, _FLAWLESS_STREAM_WEIGHT, 1.0)
     )
 
     def residuals(free: NDArray[np.float64]) -> NDArray[np.float64]:
-        return root_weight * (unrounded_mos(_coefficients(free), throughput, delay, loss) - target)
+        curve = _coefficients(free)
+        errors = unrounded_mos(curve, throughput, delay, loss) - target
+        excess = np.maximum(unrounded_mos(curve, *unusable) - UNUSABLE_MOS, 0.0)
+        return np.append(root_weight * errors, np.sqrt(_UNUSABLE_WEIGHT) * excess)
 
     fits = []
     for alpha_and_gamma, c, h in itertools.product(_ALPHA_AND_GAMMA, _C_PER_S, _H):
@@ -94,22 +106,23 @@ def fit_errors(table: MosTable) -> pd.DataFrame:
 
 
 def curves_figure(table: MosTable) -> Figure:
-    """Each type's unrounded score against one KPI at a time."""
+    """Each type's unrounded score against each KPI. Full rate is its source's, or 3 Mbit/s."""
     figure = Figure(figsize=(10, 5.4), layout="constrained")
     panels = figure.subplots(2, 3, sharex="col", sharey=True)
-    rates, delays = np.geomspace(0.05, 30, 300), np.geomspace(0.005, 2, 300)
+    rates, delays = np.geomspace(0.001, 30, 300), np.geomspace(0.005, 2, 300)
     losses = np.geomspace(1e-3, 1, 300)
     for axes, names in zip(panels, (_STREAMS, _TRANSFERS), strict=True):
         for name in names:
             axes[0].semilogx(rates, table.unrounded(name, rates, 0.04, 0.0))
-            axes[1].semilogx(delays, table.unrounded(name, 3.0, delays, 0.0))
-            axes[2].semilogx(losses, table.unrounded(name, 3.0, 0.04, losses), label=name)
+            rate_mbps = SOURCE_MBPS.get(name, 3.0)
+            axes[1].semilogx(delays, table.unrounded(name, rate_mbps, delays, 0.0))
+            axes[2].semilogx(losses, table.unrounded(name, rate_mbps, 0.04, losses), label=name)
         axes[0].set_ylabel("Unrounded MOS")
         axes[2].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     labels = (
         "Throughput (Mbit/s)\nat 40 ms, no loss",
-        "One-way delay (s)\nat 3 Mbit/s, no loss",
-        "Loss rate\nat 3 Mbit/s, 40 ms",
+        "One-way delay (s)\nat full rate, no loss",
+        "Loss rate\nat full rate, 40 ms",
     )
     for axes, label in zip(panels[1], labels, strict=True):
         axes.set_xlabel(label)

@@ -13,17 +13,23 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from netsel_bridge.traffic_types import THIN_TYPES
+
 Target = Callable[[float, float, float], float]
 
 _DELAYS_S = (0.005, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.65, 1.0)
 _LOSSES = (0.0, 0.001, 0.01, 0.03, 0.05, 0.1, 0.2, 0.4, 1.0)
+# A video's whole fall lies between 0 and 3% loss.
+_VIDEO_LOSSES = (0.0, 0.001, 0.005, 0.01, 0.015, 0.02, 0.03, 0.1, 1.0)
 _GOODPUTS_MBPS = (0.3, 0.6, 1.2, 2.5, 3.75, 5.0, 10.0, 25.0)
 
-# G.1070, H.264 VGA at 30 frames/s: Mbit/s -> scores at 0, 1 and 3% loss.
-_G1070 = {0.512: (3.05, 2.72, 2.22), 1.0: (3.80, 2.93, 1.92), 2.0: (4.19, 2.19, 1.17)}
-# Ours: G.1070's last step in rate, continued with diminishing returns.
-_VIDEO = _G1070 | {3.0: (4.35, 2.19, 1.17), 6.0: (4.5, 2.19, 1.17)}
-# G.1072's delay term, read as one-way seconds -> score. The last two points are ours.
+# G.1070, H.264 VGA at 30 frames/s: Mbit/s -> score without loss. The rates above 2 Mbit/s are
+# ours, and continue its last step with diminishing returns.
+_VIDEO = {0.512: 3.05, 1.0: 3.80, 2.0: 4.19, 3.0: 4.35, 6.0: 4.5}
+# G.1070 at 2 Mbit/s: loss -> score. The last point is ours. G.1070 scores a slower stream higher
+# under loss, which no monotone curve can, so every rate loses the same share as this one.
+_VIDEO_LOSS = {0.0: 4.19, 0.01: 2.19, 0.03: 1.17, 0.1: 1.0}
+# G.1072's delay term: round trip in seconds -> score. The last two points are ours.
 _GAME = {0.0: 4.62, 0.05: 4.47, 0.1: 4.14, 0.2: 3.17, 0.4: 2.04, 0.65: 1.3, 1.0: 1.0}
 # Ours: goodput over media rate -> score. A player needs headroom to keep its buffer full.
 _HEADROOM = {0.25: 1.0, 0.5: 2.0, 1.0: 3.5, 1.5: 4.2, 2.0: 4.5, 4.0: 4.8, 10.0: 4.9}
@@ -32,23 +38,25 @@ _HEADROOM = {0.25: 1.0, 0.5: 2.0, 1.0: 3.5, 1.5: 4.2, 2.0: 4.5, 4.0: 4.8, 10.0: 
 _TERMINAL_DELAY_S = 0.04
 _RETRY_TIMEOUT_S = 1.0
 
+# What the sources of the streams with a throughput term send, on average.
+SOURCE_MBPS = {"live-audio": 0.128, "meeting-video": 2.0, "live-video": 3.0}
+# Ours: at these goodputs a stream is unusable, even with no delay and no loss.
+_STARVED_MBPS = {"live-audio": 0.001, "meeting-video": 0.05, "live-video": 0.05}
+# Ours: a thin type's score ignores throughput, so it starves in a queue.
+_STARVED_DELAY_S = 10.0
+_PAPER_MBPS = 3.0
+UNUSABLE_MOS = 1.4
 
-def e_model(
-    mouth_to_ear_s: float,
-    loss_rate: float,
-    *,
-    listening: bool = False,
-    impairment: float = 0.0,
-    loss_robustness: float = 25.1,
-) -> float:
-    """The MOS of G.107. The default codec is G.711 with loss concealment."""
+
+def e_model(mouth_to_ear_s: float, loss_rate: float, *, listening: bool = False) -> float:
+    """The MOS of G.107, for G.711 with loss concealment."""
     threshold_s, power = (0.15, 2.4) if listening else (0.1, 6.0)
     x = math.log2(max(mouth_to_ear_s / threshold_s, 1.0))
     delay_term = 25 * (
         (1 + x**power) ** (1 / power) - 3 * (1 + (x / 3) ** power) ** (1 / power) + 2
     )
     percent = 100 * loss_rate
-    loss_term = impairment + (95 - impairment) * percent / (percent + loss_robustness)
+    loss_term = 95 * percent / (percent + 25.1)
     r = max(93.2 - delay_term - loss_term, 0.0)
     return 1 + 0.035 * r + 7e-6 * r * (r - 60) * (100 - r)
 
@@ -72,21 +80,19 @@ def _voice_call(throughput_mbps: float, delay_s: float, loss_rate: float) -> flo
 
 
 def _live_audio(throughput_mbps: float, delay_s: float, loss_rate: float) -> float:
-    # Below G.711's 64 kbit/s only a codec like G.729A fits.
-    codec = {"impairment": 11.0, "loss_robustness": 19.0} if throughput_mbps < 0.064 else {}
-    return e_model(delay_s + _TERMINAL_DELAY_S, loss_rate, listening=True, **codec)
+    return e_model(delay_s + _TERMINAL_DELAY_S, loss_rate, listening=True)
 
 
 def _online_game(throughput_mbps: float, delay_s: float, loss_rate: float) -> float:
     # Ours: each 5% of loss halves the score's height.
-    return _lowered(_lookup(delay_s, _GAME), 0.5 ** (loss_rate / 0.05))
+    return _lowered(_lookup(2 * delay_s, _GAME), 0.5 ** (loss_rate / 0.05))
 
 
 def _video(throughput_mbps: float, delay_s: float, loss_rate: float, *, listening: bool) -> float:
-    # Ours: unusable from 10% loss, and delay costs the same share as it does for speech.
-    picture = np.interp(loss_rate, (0.0, 0.01, 0.03, 0.1), (*_VIDEO[throughput_mbps], 1.0))
+    loss_factor = (_lookup(loss_rate, _VIDEO_LOSS) - 1) / (_VIDEO_LOSS[0.0] - 1)
+    # Ours: delay costs the same share as it does for speech.
     speech = e_model(delay_s + _TERMINAL_DELAY_S, 0.0, listening=listening)
-    return _lowered(float(picture), (speech - 1) / (e_model(0.0, 0.0) - 1))
+    return _lowered(_VIDEO[throughput_mbps], loss_factor * (speech - 1) / (e_model(0.0, 0.0) - 1))
 
 
 def _on_demand(
@@ -140,7 +146,7 @@ _TARGETS: dict[str, tuple[Target, Iterable[float]]] = {
     "on-demand-audio": (partial(_on_demand, media_mbps=0.256), (0.064, 0.128, *_GOODPUTS_MBPS)),
     "file-sharing": (_file_sharing, _GOODPUTS_MBPS),
     "location": (partial(_transaction, round_trips=1), _ANY_RATE),
-    "live-audio": (_live_audio, (0.008, 0.064, 0.128, 3.0)),
+    "live-audio": (_live_audio, (SOURCE_MBPS["live-audio"],)),
     "on-demand-video": (partial(_on_demand, media_mbps=2.5), _GOODPUTS_MBPS),
     "live-video": (partial(_video, listening=True), _VIDEO),
 }
@@ -149,5 +155,16 @@ _TARGETS: dict[str, tuple[Target, Iterable[float]]] = {
 def anchors(traffic_type: str) -> NDArray[np.float64]:
     """One row for each anchor: throughput_mbps, delay_s, loss_rate and the target score."""
     target, throughputs_mbps = _TARGETS[traffic_type]
-    grid = itertools.product(throughputs_mbps, _DELAYS_S, _LOSSES)
+    losses = _VIDEO_LOSSES if throughputs_mbps is _VIDEO else _LOSSES
+    grid = itertools.product(throughputs_mbps, _DELAYS_S, losses)
     return np.array([(*kpis, min(max(target(*kpis), 1.0), 5.0)) for kpis in grid])
+
+
+def unusable_kpis(traffic_type: str) -> NDArray[np.float64]:
+    """Rows of throughput_mbps, delay_s and loss_rate that may score `UNUSABLE_MOS` at most."""
+    if traffic_type in THIN_TYPES:
+        return np.array([(*_ANY_RATE, _STARVED_DELAY_S, 0.0)])
+    if traffic_type not in _STARVED_MBPS:
+        return np.empty((0, 3))
+    # The second row is for synthetic draws, which can be far faster than a stream's anchors.
+    return np.array([(_STARVED_MBPS[traffic_type], 0.0, 0.0), (_PAPER_MBPS, 0.0, 1.0)])
