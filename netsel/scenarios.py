@@ -14,9 +14,8 @@ from netsel_agent.user_code import run_afresh
 from netsel_agent.user_sources import UserModule, read_source
 from netsel_bridge.errors import InputError, NetselError, unknown_name
 from netsel_bridge.messages import describe
-from netsel_ns3.ns2_trace import read_ns2_trace
+from netsel_ns3.ns2_trace import with_traces_read
 from netsel_ns3.record import convert, replace
-from netsel_ns3.routes import Ns2Trace
 from netsel_ns3.scenario import Scenario
 from netsel_ns3.workload import Workload
 from netsel_ns3.world import World
@@ -128,12 +127,7 @@ def _run_script(path: Path) -> Scenario:
 
 def _resolve(scenario: Scenario, folder: Path) -> Scenario:
     """Put the content of the files that a scenario names into it."""
-    users = [
-        Ns2Trace(points=tuple(read_ns2_trace(folder / route.path, route.node)), node=route.node)
-        if isinstance(route, Ns2Trace) and route.path
-        else route
-        for route in scenario.users
-    ]
+    users = with_traces_read(scenario.users, folder)
     mos_table: Any = scenario.mos_table
     if isinstance(mos_table, str):
         mos_table = read_mos_table(folder / mos_table).rows

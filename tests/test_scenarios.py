@@ -12,7 +12,6 @@ import netsel
 from netsel import InputError, Load, Lte, Waypoints, Wifi, load_scenario, replace
 from netsel_ns3.load import Sender, idle_periods_s, rate_changes
 from netsel_ns3.networks import radio_domains
-from netsel_ns3.ns2_trace import read_ns2_trace
 from netsel_ns3.scenario import replay_obstacle
 from netsel_ns3.world import World
 
@@ -50,7 +49,7 @@ def test_a_file_gives_the_records_of_a_script_and_stands_alone(load_text):
         name="cafe",
         flows=np.int64(20),
         traffic_types=["voice-call", "live-video"],
-        users=[netsel.Ns2Trace(points=[(0, 1, 2), (1, 1, 2), (6, 4, 6)])],
+        users=[netsel.Ns2Trace(points=[(0, 1, 2), (1, 1, 2), (6, 4, 6)], points_node=0)],
         networks=[Wifi(name="Cafe", band_ghz=2.4, channel=6, load=load)],
     )
     assert load_text() == expected == pickle.loads(pickle.dumps(expected))
@@ -135,15 +134,6 @@ def test_damaged_files_are_read_or_refused(load_text):
         except InputError:
             refused += 1
     assert 300 < refused < 600
-
-
-def test_ns2_jumps_and_other_nodes(tmp_path):
-    jump = '$ns_ at 3 "$node_(0) set X_ 50"\n$ns_ at 3 "$node_(0) set Y_ 60"\n'
-    (tmp_path / "t").write_text(f"# title\n{WALK}$node_(10) set X_ 99\n\n{jump}")
-    expected = [(0, 1, 2), (1, 1, 2), (3, 2.2, 3.6), (3.001, 50, 60)]
-    np.testing.assert_allclose(read_ns2_trace(tmp_path / "t", 0), expected)
-    with pytest.raises(InputError, match=r"\$node_\(1\)"):
-        read_ns2_trace(tmp_path / "t", 1)
 
 
 @pytest.mark.parametrize("flows", [12, 600])

@@ -11,6 +11,7 @@ from netsel_bridge.errors import InputError
 from netsel_ns3.record import Coordinate, Point, Record, Seconds
 
 MAX_TRACK_POINTS = 2_000_000
+_JUMP_S = 1e-6  # a track's resolution in time
 Speed = Annotated[float, Meta(ge=0.01, le=150)]
 
 
@@ -91,25 +92,59 @@ class RandomWaypoint(_Route, frozen=True, tag="random-waypoint"):
 
 
 class Ns2Trace(_Route, frozen=True, tag="ns2-trace"):
-    """One node of an ns-2 mobility file. Loading a scenario fills `points` from `path`."""
+    """One node of an ns-2 mobility file, from the file's time `start_s`, or from its departure.
+
+    Loading a scenario replaces `path` with `points`, `points_node` and `departure_s`.
+    """
 
     path: str = ""
     node: Annotated[int, Meta(ge=0)] = 0
+    start_s: Seconds | None = None
     points: tuple[tuple[Seconds, Coordinate, Coordinate], ...] = ()
+    points_node: int | None = None
+    departure_s: Seconds = 0
 
     def __post_init__(self) -> None:
         if not self.path and not self.points:
             raise InputError("an ns2-trace needs a path")
+        if not self.path and self.points_node not in (None, self.node):
+            raise InputError(f"node {self.points_node} has been read; set path again to change it")
         times_s = [point[0] for point in self.points]
         if times_s and (times_s[0] != 0 or times_s != sorted(times_s)):
             raise InputError("points must start at 0 s and be in time order")
 
     def track(self, end_s: float, rng: np.random.Generator) -> Track:
-        points = np.array(self.points, float)
-        return _repeat(points[:, 0], points[:, 1:], np.zeros(len(points), int), end_s)
+        trip = _with_steep_jumps(np.array(self.points, float))
+        start_s = self.departure_s if self.start_s is None else self.start_s
+        stop_s = start_s + end_s
+        inside = (trip.times_s > start_s) & (trip.times_s < stop_s)
+        times_s = np.concatenate([[start_s], trip.times_s[inside], [stop_s]])
+        _check_size(len(times_s))
+        points_m = trip.positions_m(times_s)
+        if (points_m != points_m[0]).any():
+            return _track(times_s - start_s, points_m, np.zeros(len(times_s), int))
+        moved_s = trip.times_s[:-1][np.diff(trip.points_m, axis=0).any(axis=1)]
+        moved_s = moved_s[moved_s >= start_s]
+        if len(moved_s) and self.start_s is None and self.points_node is not None:
+            raise InputError(
+                f"node {self.node} of the ns-2 trace first moves at {moved_s[0]:g} s, but the run "
+                f"covers {start_s:g} to {stop_s:g} s of the file; set the route's start_s, or "
+                "lengthen the run"
+            )
+        return Track(np.zeros(1), points_m[:1], np.zeros(1, int))
 
 
 Route = Still | Waypoints | RandomWaypoint | Ns2Trace
+
+
+def _with_steep_jumps(points: np.ndarray) -> Track:
+    """From rows of (time_s, x_m, y_m). A jump becomes a leg that ends at the jump's time."""
+    times_s = points[:, 0].round(6)
+    is_last = np.append(np.diff(times_s) > 0, True)
+    is_first = np.append(True, is_last[:-1])
+    times_s = np.where(is_last, times_s, times_s - _JUMP_S)
+    keep = is_first | is_last
+    return _track(times_s[keep], points[keep, 1:], np.zeros(keep.sum(), int))
 
 
 def _repeat(times_s: np.ndarray, points_m: np.ndarray, segments: np.ndarray, end_s: float) -> Track:

@@ -12,7 +12,7 @@ from small_worlds import LTE, WIFI, scenario
 
 import netsel
 from netsel_ns3.fork import fork, wait
-from netsel_ns3.ns2_trace import read_ns2_trace
+from netsel_ns3.ns2_trace import with_traces_read
 from netsel_ns3.sim.bindings import load, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
@@ -133,17 +133,18 @@ def signal():
     }
 
 
-def ns2_trace(path):
+def ns2_trace(path, n_nodes=40):
     nodes = ns.NodeContainer()
-    nodes.Create(1)
+    nodes.Create(n_nodes)
     ns.Ns2MobilityHelper(str(path)).Install()
-    track = netsel.Ns2Trace(points=read_ns2_trace(path, 0)).track(30, None)
-    times_s, positions = np.arange(0.5, track.times_s[-1] / 2, 1), []
+    models = [nodes.Get(node).GetObject[ns.MobilityModel]() for node in range(n_nodes)]
+    routes = [netsel.Ns2Trace(path=path, node=node, start_s=0) for node in range(n_nodes)]
+    times_s, positions = np.arange(0, 200, 0.75), []
     for time_s in times_s:
         run_until(round(time_s * 1e6))
-        position = nodes.Get(0).GetObject[ns.MobilityModel]().GetPosition()
-        positions.append([position.x, position.y])
-    return {"ns3": positions, "ours": track.positions_m(times_s).tolist()}
+        positions.append([[at.x, at.y] for at in (model.GetPosition() for model in models)])
+    ours = [x.track(200, None).positions_m(times_s) for x in with_traces_read(routes, Path())]
+    return {"ns3": positions, "ours": np.stack(ours, axis=1).tolist()}
 
 
 def main(folder):

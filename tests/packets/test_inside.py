@@ -9,21 +9,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-WALK = """$node_(0) set X_ 10.0
-$node_(0) set Y_ 5.0
-$node_(0) set Z_ 0.0
-$ns_ at 1.0 "$node_(0) setdest 40.0 45.0 10.0"
-$ns_ at 4.0 "$node_(0) setdest 0.0 29.0 7.0"
-$ns_ at 12.0 "$node_(0) setdest 0.0 0.0 5.0"
-$ns_ at 14.0 "$node_(0) setdest 0.0 0.0 0.0"
-$ns_ at 16.0 "$node_(0) setdest 30.0 19.0 2.0"
-"""
+
+def random_trips(n_nodes=40):
+    """Late starts, pauses, stops, moves cut short and commands at one time; all end by 190 s."""
+    rng, lines = np.random.default_rng(0), []
+    for node in range(n_nodes):
+        x_m, y_m = rng.uniform(-50, 50, 2).round(2)
+        lines += [f"$node_({node}) set {x}" for x in (f"X_ {x_m}", f"Y_ {y_m}", "Z_ 0")]
+        at_s = rng.choice([0, 3.5, 40])
+        if node % 2:
+            lines.append(f'$ns_ at {at_s} "$node_({node}) setdest {x_m} {y_m} 0.00"')
+        for gap_s in rng.choice([0, 1, 2.25, 12], rng.integers(1, 7)):
+            at_s += gap_s
+            x_m, y_m = rng.uniform(-50, 50, 2).round(2)
+            speed_mps = rng.choice([0, 2, 7.5, 30])
+            lines.append(f'$ns_ at {at_s} "$node_({node}) setdest {x_m} {y_m} {speed_mps}"')
+    return "\n".join(lines) + "\n"
 
 
 @pytest.fixture(scope="module")
 def probe(tmp_path_factory):
     folder = tmp_path_factory.mktemp("probes")
-    (folder / "walk.tcl").write_text(WALK)
+    (folder / "walk.tcl").write_text(random_trips())
     script = Path(__file__).with_name("probes.py")
     environment = os.environ | {"PYTHONPATH": str(script.parents[1])}
     subprocess.run([sys.executable, script, folder], env=environment, check=True)
@@ -54,7 +61,8 @@ def test_position_and_signal_are_those_that_ns3_sees(probe):
     assert found["ours"][2] == pytest.approx(found["ns3"][2], abs=0.1)
 
 
-def test_an_ns2_trace_is_read_as_ns3_reads_it(probe):
+def test_ns2_nodes_move_as_in_ns3_before_during_and_after_their_trips(probe):
     found = probe("ns2")
-    assert len(found["ns3"]) > 20
+    moving = np.diff(found["ns3"], axis=0).any(axis=2)
+    assert moving.any(axis=0).sum() > 30 and not moving[0].all() and not moving[-1].any()
     np.testing.assert_allclose(found["ours"], found["ns3"], atol=1e-4)
