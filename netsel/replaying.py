@@ -12,7 +12,7 @@ from netsel.scenarios import problem_of
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_agent.runner import play
 from netsel_analysis.study.levels import outcome_table
-from netsel_analysis.study.schedule import Recording
+from netsel_analysis.study.schedule import Recording, in_recorded_order
 from netsel_bridge.errors import InputError
 from netsel_ns3.record import convert
 from netsel_ns3.scenario import Scenario, replay_obstacle
@@ -29,7 +29,8 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
     if result.manifest.get("code", {}).get("scoring") != scoring_code():
         result = rescored(result, scenario)  # The policy must learn the MOS that its table shows.
     problem = problem_of(scenario)
-    recorded = Recording.from_table(result.flows, problem.network_names, problem.traffic_types)
+    flows = in_recorded_order(result.flows, problem.network_names)
+    recorded = Recording.from_table(flows, problem.network_names, problem.traffic_types)
     choices = play(
         build_policy(
             parse_policy(policy), problem, result.manifest["seed"] if seed is None else seed
@@ -38,6 +39,6 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
     )
     # A flow with no network has choice -1, and the same outcome in each of its rows.
     rows = np.arange(len(choices)) * len(problem.networks) + choices.clip(min=0)
-    flows = result.flows.iloc[rows].reset_index(drop=True)
+    flows = flows.iloc[rows].reset_index(drop=True)
     flows.loc[choices < 0, ["network", "signal_db"]] = np.nan
     return flows

@@ -83,7 +83,7 @@ def kpi_figure(quantiles: pd.DataFrame, traffic_type: str = ALL) -> Figure:
     axes = figure.subplots(2, 3, gridspec_kw=margins | {"wspace": 0.32, "hspace": 0.38})
     figure.legend(handles=legend, loc="upper center", ncols=columns)
     for (cdf, qq), kpi in zip(axes.T, KPIS, strict=True):
-        own = rows[rows["kpi"] == kpi]
+        own = rows[rows["kpi"] == kpi].sort_values("probability", kind="stable")
         own = own.assign(value=own["value"].clip(lower=_LEAST_SHOWN[kpi]))
         if not (own["source"] == PACKETS).any():
             cdf.text(0.5, 0.5, f"no {_LABELS[kpi].split()[0]} to compare", ha="center")
@@ -120,7 +120,7 @@ def autocorrelation_figure(autocorrelation: pd.DataFrame) -> Figure:
     shown = autocorrelation.assign(correlation=autocorrelation["correlation"].where(enough))
     for panel, (kpi, label) in zip(axes, _LABELS.items(), strict=True):
         panel.axhline(0, color="black", linewidth=0.5)
-        for network, rows in shown[shown["kpi"] == kpi].groupby("network"):
+        for network, rows in shown[shown["kpi"] == kpi].sort_values("lag").groupby("network"):
             style: dict[str, Any] = {"color": palette[network], "label": plot_text(network)}
             panel.plot(rows["lag"], rows["correlation"], **style)
         panel.set(title=label.split(" (")[0], xlabel="lag (flows)")

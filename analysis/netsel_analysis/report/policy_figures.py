@@ -102,7 +102,8 @@ def regret_figure(
         panel.remove()
     for panel, level in zip(axes, levels, strict=False):
         rows = curves[curves["level"] == level]
-        for policy, curve in rows.groupby("policy", sort=False):
+        for policy, points in rows.groupby("policy", sort=False):
+            curve = points.sort_values("flows")
             flows = curve["flows"]
             if colour := palette.get(policy):
                 panel.plot(flows, curve["regret"], color=colour, label=plot_text(policy))

@@ -35,6 +35,7 @@ def kpi_samples(
     flows = flows[flows["available"]].astype({"network": "category", "traffic_type": "category"})
     if flows.empty:
         raise InputError("no flow had a network, so there are no KPIs to compare")
+    flows = flows.sort_values("traffic_type", kind="stable")  # draws take their types by position
     thin = flows["traffic_type"].isin(thin_types)
     flows = flows.assign(throughput_mbps=flows["throughput_mbps"].mask(thin))
     rng = np.random.default_rng(0)

@@ -79,9 +79,13 @@ def swaps(scores: pd.DataFrame, margin: float = MARGIN_MOS, alpha: float = ALPHA
 
 
 def winners(tuning: pd.DataFrame) -> pd.DataFrame:
-    """Pick the best policy and settings of each horizon and level, on the tuning seeds."""
-    best = tuning[tuning["chosen"]].groupby(["horizon", "level"], sort=False)["mean_mos"].idxmax()
-    return tuning.loc[best].drop(columns="chosen").reset_index(drop=True)
+    """Pick the best policy and settings of each horizon and level, on the tuning seeds.
+
+    Of policies that tie, the first by name wins.
+    """
+    tuned = tuning[tuning["chosen"]].drop(columns="chosen").reset_index(drop=True)
+    ranked = tuned.sort_values(["mean_mos", "policy"], ascending=[False, True])
+    return ranked.drop_duplicates(["horizon", "level"]).sort_index().reset_index(drop=True)
 
 
 def deployment_loss(

@@ -21,6 +21,15 @@ def codes(column: pd.Series, names: Sequence[str]) -> np.ndarray:
     return found
 
 
+def in_recorded_order(flows: pd.DataFrame, networks: Sequence[str]) -> pd.DataFrame:
+    """A recording's rows by flow, and within a flow in the order of `networks`."""
+    ids, flow = np.unique(flows["flow"].to_numpy(), return_inverse=True)
+    cell = flow * len(networks) + codes(flows["network"], networks)
+    if not len(flows) or not np.array_equal(np.sort(cell), np.arange(len(ids) * len(networks))):
+        raise InputError("a recording has exactly one row per flow and network")
+    return flows.iloc[np.argsort(cell)]
+
+
 @dataclass(frozen=True)
 class Schedule:
     """`available` and `signal_db` are [flow, network]; the rest are [flow]."""
@@ -65,11 +74,7 @@ class Recording:
     def from_table(
         cls, flows: pd.DataFrame, networks: Sequence[str], traffic_types: Sequence[str]
     ) -> "Recording":
-        ids, flow = np.unique(flows["flow"].to_numpy(), return_inverse=True)
-        cell = flow * len(networks) + codes(flows["network"], networks)
-        if not len(flows) or not np.array_equal(np.sort(cell), np.arange(len(ids) * len(networks))):
-            raise InputError("a recording has exactly one row per flow and network")
-        flows = flows.iloc[np.argsort(cell)]
+        flows = in_recorded_order(flows, networks)
         shape = (-1, len(networks))
         first = flows.iloc[:: len(networks)]
         schedule = Schedule(
