@@ -8,11 +8,13 @@ import pytest
 from planted import KPIS, climb, draw_recording, make_problem
 
 from netsel import analysis
+from netsel_agent.policy import Policy
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_analysis.families import KpiModel
 from netsel_analysis.study.ladder import Ladder
 from netsel_analysis.study.metrics import Yardstick
 from netsel_analysis.study.schedule import Schedule
+from netsel_analysis.study.scores import LEVELS
 from netsel_analysis.study.worlds import Worlds
 from netsel_bridge.errors import InputError
 
@@ -52,6 +54,41 @@ def test_each_level_adds_its_one_thing(recordings):
     )
     assert shuffled != in_order and sorted(shuffled) == sorted(in_order)
     assert replayed.table.mos.ravel().tolist() == recordings[1]["mos"].tolist()
+
+
+class Listener(Policy):
+    def __init__(self, heard):
+        super().__init__(PROBLEM)
+        self.heard = heard
+
+    def choose(self, flow):
+        return flow.id % 2
+
+    def update(self, flow, network, outcome):
+        self.heard.append((flow, outcome))
+
+
+@pytest.mark.parametrize("shared_agent", [False, True])
+@pytest.mark.parametrize("level", list(LEVELS)[:5])
+def test_every_level_gives_a_policy_the_same_fields(level, shared_agent):
+    flows = draw_recording(PROBLEM, model_of, 0, epochs=2, users=3)
+    flows = flows.assign(offered_mbps=1.1 * flows["throughput_mbps"], jitter_s=flows["delay_s"] / 9)
+    heard = []
+    world = Worlds(PROBLEM, {0: flows}, shared_agent=shared_agent).build(level, [0])
+    world.play(lambda seed: Listener(heard))
+    contexts = sorted((flow.id, flow.user, flow.time_s, flow.traffic_type) for flow, _ in heard)
+    recorded = flows[["flow", "user", "start_s", "traffic_type"]].drop_duplicates()
+    assert contexts == list(recorded.itertuples(index=False, name=None))
+    for _, outcome in heard:
+        assert outcome.jitter_s > 0 and outcome.offered_mbps >= outcome.throughput_mbps
+
+
+def test_jitter_tells_networks_apart_only_from_the_fitted_level_up(recordings):
+    flows = recordings[0].assign(jitter_s=(recordings[0]["network"] == "b") * 0.01)
+    worlds = Worlds(PROBLEM, {0: flows})
+    paper, fitted = (worlds.build(x, [0]).table.jitter_s.mean(axis=0) for x in ("paper", "fitted"))
+    assert paper == pytest.approx([0.005, 0.005], abs=0.001)
+    assert fitted == pytest.approx([0, 0.01])
 
 
 def test_silent_flows_are_a_mass_and_unavailable_networks_stay_out(recordings):

@@ -14,6 +14,7 @@ from netsel_analysis.families import PAPER_MODEL, KpiModel
 # The paper says only that each network's parameters were "slightly modified".
 PAPER_SPREAD = 0.25
 
+_FLOW_GAP_S = 1.0  # the paper counts steps, but a policy may go by the clock
 _N_POINTS = 2**14
 _N_LOSS_QUANTILES = 2**11
 _PLASTIC_NUMBER = 1.324717957244746  # its powers spread points evenly over a square
@@ -101,4 +102,7 @@ def draw_table(
                 name, throughput[at], delay[at], loss[at], described.technology
             )
     available, signal_db = np.ones(shape, dtype=bool), np.full(shape, np.nan)
-    return OutcomeTable(traffic_type, available, signal_db, throughput, delay, loss, mos)
+    time_s = np.arange(len(epoch)) * _FLOW_GAP_S
+    return OutcomeTable(
+        traffic_type, available, signal_db, throughput, delay, loss, mos, time_s=time_s
+    )

@@ -14,12 +14,15 @@ from netsel_bridge.errors import InputError
 
 NO_NETWORK = -1
 _ROWS_AT_ONCE = 4096
+_PER_FLOW = ("traffic_type", "time_s", "user", "flow_id")
+_DTYPES = {"traffic_type": np.int64, "user": np.int64, "flow_id": np.int64, "available": np.bool_}
 
 
 @dataclass(frozen=True)
 class OutcomeTable:
-    """`traffic_type` (an index into the problem's) and `time_s` are [flow]; the rest are
-    [flow, network]. `delay_s` is NaN where nothing was delivered."""
+    """`traffic_type` (an index into the problem's), `time_s`, `user` and `flow_id` are [flow]; the
+    rest are [flow, network]. `delay_s` is NaN where nothing was delivered. A flow's id defaults to
+    its row."""
 
     traffic_type: np.ndarray
     available: np.ndarray
@@ -31,20 +34,27 @@ class OutcomeTable:
     offered_mbps: np.ndarray | None = None
     jitter_s: np.ndarray | None = None
     time_s: np.ndarray | None = None
+    user: np.ndarray | None = None
+    flow_id: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         shape = np.shape(self.available)
         for name, column in self._columns().items():
-            expected = shape[:1] if name in ("traffic_type", "time_s") else shape
+            expected = shape[:1] if name in _PER_FLOW else shape
             if len(shape) != 2 or np.shape(column) != expected:
                 raise InputError(f"{name} has shape {np.shape(column)} but available has {shape}")
             # Kernels are compiled for one memory layout.
-            dtype = {"traffic_type": np.int64, "available": np.bool_}.get(name, np.float64)
+            dtype = _DTYPES.get(name, np.float64)
             object.__setattr__(self, name, np.require(column, dtype, ["C", "A", "W", "E"]))
         self._check_values()
 
     def __len__(self) -> int:
         return len(self.traffic_type)
+
+    def take(self, rows: np.ndarray) -> "OutcomeTable":
+        """The table of these flows, which keep their ids."""
+        columns = {"flow_id": np.arange(len(self))} | self._columns()
+        return OutcomeTable(**{name: column[rows] for name, column in columns.items()})
 
     def _columns(self) -> dict[str, Any]:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -94,14 +104,14 @@ def _play_rows(
     elif play_rows := getattr(policy, "play_rows", None):
         play_rows(table, rows, choices)
     else:
-        for flow in _flows(table, problem, rows):
+        for row, flow in zip(rows.tolist(), _flows(table, problem, rows), strict=True):
             network = checked_choice(problem, flow, policy.choose(flow))
-            choices[flow.id] = network
-            policy.update(flow, network, outcome_at(table, flow.id, network))
+            choices[row] = network
+            policy.update(flow, network, outcome_at(table, row, network))
 
 
 def flows_of(table: OutcomeTable, problem: Problem) -> Iterator[Flow]:
-    """The flows that have a network. A flow's id is its row."""
+    """The flows that have a network."""
     return _flows(table, problem, np.flatnonzero(table.available.any(axis=1)))
 
 
@@ -110,9 +120,9 @@ def _flows(table: OutcomeTable, problem: Problem, rows: np.ndarray) -> Iterator[
         chunk = rows[start : start + _ROWS_AT_ONCE]
         yield from map(
             Flow,
-            chunk.tolist(),
+            (chunk if table.flow_id is None else table.flow_id[chunk]).tolist(),
             map(problem.traffic_types.__getitem__, table.traffic_type[chunk].tolist()),
-            repeat(0),
+            repeat(0) if table.user is None else table.user[chunk].tolist(),
             repeat(0.0) if table.time_s is None else table.time_s[chunk].tolist(),
             map(tuple, table.available[chunk].tolist()),
             map(tuple, table.signal_db[chunk].tolist()),

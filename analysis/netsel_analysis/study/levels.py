@@ -1,6 +1,7 @@
 """Draw what each flow would get on each network, on each level of the ladder below closed loop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ from netsel_analysis.study.schedule import OUTCOMES, Recording, Schedule
 # (condition, traffic type, network, number of flows, generator) -> [flow, OUTCOMES]
 Source = Callable[[int, int, int, int, np.random.Generator], np.ndarray]
 _UNAVAILABLE = (0.0, np.nan, 1.0, np.nan, np.nan)
+_THROUGHPUT, _DELAY, _OFFERED, _JITTER = map(
+    OUTCOMES.index, ("throughput_mbps", "delay_s", "offered_mbps", "jitter_s")
+)
 
 
 class Observations:
@@ -28,8 +32,13 @@ class Observations:
         self.condition, self.traffic_type, self.network = np.concatenate(keys, axis=1)
         self.outcomes = np.concatenate(outcomes)
 
-    def rows(self, condition: int, traffic_type: int | None, network: int) -> np.ndarray:
-        """A cell's rows. An empty cell borrows from other conditions, then types, then networks."""
+    def rows(
+        self, condition: int | None, traffic_type: int | None, network: int | None
+    ) -> np.ndarray:
+        """A cell's rows, where None stands for any.
+
+        An empty cell borrows from other conditions, then types, then networks.
+        """
         selected = np.ones(len(self.outcomes), dtype=bool)
         for column, value in (
             (self.network, network),
@@ -94,14 +103,47 @@ def draw_outcomes(schedule: Schedule, source: Source, rng: np.random.Generator) 
     """Fill [flow, network, OUTCOMES] cell by cell."""
     outcomes = np.empty((*schedule.available.shape, len(OUTCOMES)))
     outcomes[~schedule.available] = _UNAVAILABLE
+    for condition, traffic_type, network, rows in _cells(schedule):
+        outcomes[rows, network] = source(condition, traffic_type, network, len(rows), rng)
+    return outcomes
+
+
+def draw_unscored(
+    outcomes: np.ndarray,
+    schedule: Schedule,
+    level: str,
+    seen: Observations,
+    rng: np.random.Generator,
+) -> None:
+    """Add recorded offered rates and jitter to the KPIs that a model drew, as no model has them.
+
+    They tell a policy no more about the networks than the level's KPIs do. The offered rate belongs
+    to the application, so it follows the traffic type on every level.
+    """
+    pooled_rows = cache(seen.rows)
+    for condition, traffic_type, network, rows in _cells(schedule):
+        cell, own_type = (condition, traffic_type, network), (None, traffic_type, None)
+        offered_cell, jitter_cell = {
+            "paper": (own_type, (None, None, None)),
+            "fitted": (own_type, (condition, None, network)),
+            "fitted-per-type": (cell, cell),
+        }[level]
+        for column, pool in (_OFFERED, offered_cell), (_JITTER, jitter_cell):
+            values = seen.outcomes[pooled_rows(*pool), column]
+            if len(values := values[~np.isnan(values)]):
+                outcomes[rows, network, column] = rng.choice(values, len(rows))
+    # No flow delivers more than it was offered, and one that delivers nothing has no jitter.
+    outcomes[..., _OFFERED] = np.maximum(outcomes[..., _OFFERED], outcomes[..., _THROUGHPUT])
+    outcomes[np.isnan(outcomes[..., _DELAY]), _JITTER] = np.nan
+
+
+def _cells(schedule: Schedule) -> Iterator[tuple[int, int, int, np.ndarray]]:
+    """Each condition, traffic type and network, with the flows that have it in reach."""
     contexts = pd.DataFrame({"condition": schedule.condition, "type": schedule.traffic_type})
     for (condition, traffic_type), rows in contexts.groupby(list(contexts)).indices.items():
         for network, available in enumerate(schedule.available[rows].T):
             if len(reached := rows[available]):
-                outcomes[reached, network] = source(
-                    int(condition), int(traffic_type), network, len(reached), rng
-                )
-    return outcomes
+                yield int(condition), int(traffic_type), network, reached
 
 
 def outcome_table(schedule: Schedule, outcomes: np.ndarray, problem: Problem) -> OutcomeTable:
@@ -121,6 +163,7 @@ def outcome_table(schedule: Schedule, outcomes: np.ndarray, problem: Problem) ->
         available=schedule.available,
         signal_db=schedule.signal_db,
         time_s=schedule.time_s,
+        user=schedule.user,
         mos=mos,
         **columns,
     )

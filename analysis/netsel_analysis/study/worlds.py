@@ -15,6 +15,7 @@ from netsel_analysis.families import KpiModel
 from netsel_analysis.study.levels import (
     Observations,
     draw_outcomes,
+    draw_unscored,
     outcome_table,
     paper_source,
     recorded_source,
@@ -49,12 +50,8 @@ class World:
         users = np.unique(self.schedule.user)
         if self.shared_agent or len(users) == 1:
             return [(np.arange(len(self.table)), self.table)]
-        columns = vars(self.table).items()
         own_rows = [np.flatnonzero(self.schedule.user == user) for user in users]
-        return [
-            (rows, OutcomeTable(**{name: column[rows] for name, column in columns}))
-            for rows in own_rows
-        ]
+        return [(rows, self.table.take(rows)) for rows in own_rows]
 
     def play(self, build: Callable[[int], Policy]) -> np.ndarray:
         """The choices of the agents that `build(seed)` makes.
@@ -106,11 +103,15 @@ class Worlds:
             skipped = min(draw * _REPLAY_SKIP_FLOWS, len(schedule) // 10)
             schedule = Schedule(*(column[skipped:] for column in vars(schedule).values()))
             outcomes = self.recordings[seed].outcomes[skipped:]
-        elif level == "paper":
-            outcomes = draw_outcomes(schedule, paper_source(self._paper_models(seed)), rng)
         else:
             seen = Observations([self.recordings[each] for each in pool])
-            outcomes = draw_outcomes(schedule, recorded_source(level, seen, self.problem), rng)
+            if level == "paper":
+                source = paper_source(self._paper_models(seed))
+            else:
+                source = recorded_source(level, seen, self.problem)
+            outcomes = draw_outcomes(schedule, source, rng)
+            if level != "resampled":
+                draw_unscored(outcomes, schedule, level, seen, rng)
         table = outcome_table(schedule, outcomes, self.problem)
         pooled = 1 if level == "paper" else len(pool)
         return World(seed, draw, schedule, table, pooled, self._shared_agent)
