@@ -8,11 +8,13 @@ import hashlib
 import inspect
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
+from numba.core.registry import cpu_target
 from numba.extending import overload_method, register_jitable
 
 from netsel_agent import mos
@@ -55,13 +57,17 @@ def compiled(function: Any, state: tuple, *examples: Any, nogil: bool = False) -
     classes = tuple(_classes_in(state))
     with _lock:
         if (function, classes) not in _entry_points:
-            # numba notices changes to a function's own file only, and processes that save two
-            # signatures under one name can corrupt its cache. A name per source avoids both.
             clone = FunctionType(function.__code__, function.__globals__)
-            clone.__qualname__ = f"{classes[0].__name__}{function.__name__}_{_fingerprint(classes)}"
-            dispatcher = numba.njit(cache=True, nogil=nogil, **_OPTIONS)(clone)
+            fingerprint = _fingerprint(function, classes)
+            clone.__qualname__ = f"{classes[0].__name__}{function.__name__}_{fingerprint}"
             signature = tuple(numba.typeof(argument) for argument in (state, *examples))
-            _entry_points[function, classes] = dispatcher.compile(signature)
+            jit = partial(numba.njit, nogil=nogil, **_OPTIONS)
+            try:
+                entry_point = jit(cache=True)(clone).compile(signature)
+            except (RuntimeError, OSError):
+                # numba found no folder to write to, or its folder is full or another user's.
+                entry_point = jit(cache=False)(clone).compile(signature)
+            _entry_points[function, classes] = entry_point
         return _entry_points[function, classes]
 
 
@@ -72,8 +78,14 @@ def _classes_in(state: tuple) -> Iterator[type]:
             yield from _classes_in(field)
 
 
-def _fingerprint(classes: tuple[type, ...]) -> str:
-    digest = hashlib.sha256(repr(classes).encode())
-    for path in (*_SHARED_SOURCES, *map(inspect.getfile, classes)):
+def _fingerprint(function: Callable, classes: tuple[type, ...]) -> str:
+    """A name in numba's cache for one piece of machine code.
+
+    numba notices changes to a function's own file only. It also numbers the versions under one name
+    without a lock, so processes that save at once can file one CPU's code as another's.
+    """
+    cpu = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(repr((classes, cpu, numba.__version__)).encode())
+    for path in (*_SHARED_SOURCES, inspect.getfile(function), *map(inspect.getfile, classes)):
         digest.update(Path(path).read_bytes())
     return digest.hexdigest()[:12]
