@@ -44,7 +44,11 @@ class _Run(Protocol):
 class _SelectionEnv(gymnasium.Env[Observation, Any]):
     """A step sends one flow over a network. Its reward is the MOS of the flows that then ended."""
 
-    def __init__(self, problem: Problem, n_users: int, fallback: bool) -> None:
+    def __init__(self, problem: Problem, n_users: int, fallback: bool, render_mode: None) -> None:
+        if render_mode is not None:
+            raise InputError(
+                f"nothing is rendered, so render_mode must be None, not {render_mode!r}"
+            )
         self.problem = problem
         n_networks = len(problem.networks)
         self.action_space = spaces.Discrete(n_networks)
@@ -145,9 +149,10 @@ class PacketsEnv(_SelectionEnv):
         flows: int | None = None,
         overrides: Sequence[str] = (),
         fallback: bool = False,
+        render_mode: None = None,
     ) -> None:
         self.scenario = load_scenario(scenario, flows=flows, overrides=overrides)
-        super().__init__(problem_of(self.scenario), len(self.scenario.users), fallback)
+        super().__init__(problem_of(self.scenario), len(self.scenario.users), fallback, render_mode)
 
     def _start(self, seed: int) -> _Run:
         return LiveRun(RunSpec(self.scenario, seed, PolicySpec("gymnasium")))
@@ -163,6 +168,7 @@ class SyntheticEnv(_SelectionEnv):
         epochs: int = 1,
         traffic_types: Sequence[str] | None = None,
         world_seed: int = 0,
+        render_mode: None = None,
     ) -> None:
         problem = default_problem(n_networks)
         most_flows = MAX_SYNTHETIC_OUTCOMES // n_networks
@@ -172,7 +178,7 @@ class SyntheticEnv(_SelectionEnv):
             raise InputError(f"epochs must be a whole number from 1 to flows, not {epochs!r}")
         types = problem.traffic_types if traffic_types is None else tuple(traffic_types)
         problem = Problem(problem.networks, problem.mos_table, flows, types, epochs - 1)
-        super().__init__(problem, n_users=1, fallback=False)
+        super().__init__(problem, n_users=1, fallback=False, render_mode=render_mode)
         self._models = paper_models(n_networks, epochs, world_seed)
         self._epoch = np.arange(flows) * epochs // flows
 

@@ -47,6 +47,14 @@ def test_gymnasiums_own_checker_passes(name):
         check_env(env.unwrapped)
 
 
+@pytest.mark.parametrize("name", WORLDS)
+def test_the_render_mode_may_be_none_and_nothing_else(name):
+    with gymnasium.make(name, render_mode=None, **WORLDS[name]) as env:
+        assert env.render_mode is None
+    with pytest.raises(netsel.InputError, match="render_mode"):
+        type(env.unwrapped)(render_mode="human")
+
+
 def test_an_episode_on_packets_equals_the_run_with_the_same_seed_and_choices():
     flows = netsel.run(TWO_CELL, "random", seed=3).flows
     with gymnasium.make("netsel/Packets-v0", scenario=TWO_CELL) as env:
