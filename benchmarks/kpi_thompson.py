@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import netsel
+from netsel.campaign.pool import usable_cores
 from netsel_agent.catalogue import PAPER_POLICIES
 from netsel_agent.registry import parse_policy
 from netsel_analysis.paper.experiment import (
@@ -62,7 +63,7 @@ def main(paper_folder: str) -> None:
     for setup in paper_setups(paper.manifest["steps"]):
         report(setup, paper.runs, target=0.4)
     specs = [parse_policy(name) for name in NAMES]
-    runs = run_experiment(SHORT_SETUPS, specs, SEEDS, tuning_runs=30)["runs"]
+    runs = run_experiment(SHORT_SETUPS, specs, SEEDS, tuning_runs=30, jobs=usable_cores())["runs"]
     for setup in SHORT_SETUPS:
         report(setup, runs, target=0.7)
 

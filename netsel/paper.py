@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from pathlib import Path
 
+from netsel.campaign.pool import usable_cores
 from netsel.folders import locked, writing_to
 from netsel.results import Result, claim_folder, new_manifest, save
 from netsel_agent.registry import build_policy, parse_policy
@@ -38,6 +39,7 @@ def run_paper(
     specs = [parse_policy(text) for text in (*POLICY_NAMES, *policies)]
     for spec in specs[len(POLICY_NAMES) :]:
         build_policy(spec, setups[0].problem, seed=0)  # fail before the long part
+    jobs = jobs or usable_cores()
     with locked(out):
         claim_folder(out, overwrite)
         tables = run_experiment(setups, specs, range(runs), tuning_runs, jobs, progress)

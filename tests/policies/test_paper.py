@@ -52,6 +52,26 @@ def test_tuning_picks_the_least_regret_and_threads_change_nothing():
         assert set(settings) == {tuning.setting[tuning.regret.idxmin()]}
 
 
+WATCHFUL = """import threading, netsel
+class Watchful(netsel.Policy):
+    last_s = -1
+    def choose(self, flow):
+        assert threading.current_thread() is threading.main_thread()
+        assert flow.time_s > self.last_s
+        self.last_s = flow.time_s
+        return 2
+"""
+
+
+def test_a_users_policy_runs_on_the_callers_thread_in_the_same_worlds(tmp_path):
+    (tmp_path / "mine.py").write_text(WATCHFUL)
+    mine = f"{tmp_path / 'mine.py'}:Watchful"
+    specs = list(map(parse_policy, [mine, f"per-type:{mine}", "fixed:network-2"]))
+    runs = run_experiment(paper_setups(200)[:1], specs, [0, 1, 2], 0, jobs=3)["runs"]
+    regret = runs.pivot(index="seed", columns="policy", values="regret")
+    assert regret.shape == (3, 3) and (regret.nunique(axis=1) == 1).all()
+
+
 @pytest.mark.parametrize(("sign", "finding"), [(1, "holds"), (-1, "reversed"), (0, "inconclusive")])
 def test_orderings_find_planted_answers(sign, finding):
     rng = np.random.default_rng(0)

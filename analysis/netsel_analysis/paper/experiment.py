@@ -1,7 +1,6 @@
 """Tunes and plays policies in the paper's two synthetic scenarios."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
@@ -54,7 +53,7 @@ def run_experiment(
     specs: Sequence[PolicySpec],
     seeds: Sequence[int],
     tuning_runs: int,
-    jobs: int | None = None,
+    jobs: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, pd.DataFrame]:
     """Tune each policy on seeds of its own, then play its best candidate on `seeds`.
@@ -64,13 +63,16 @@ def run_experiment(
     """
     tuning_seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning_runs)
     total, done = len(setups) * (len(tuning_seeds) + len(seeds)), count(1)
-    # Kernels release the GIL, so threads use every core on any platform.
-    pool = ThreadPoolExecutor(jobs or os.cpu_count())
+    pool = ThreadPoolExecutor(jobs)
 
-    def play_all(setup: Setup, entrants: list[_Entrant], seeds: Iterable[int]) -> pd.DataFrame:
+    def play_all(setup: Setup, entrants: list[_Entrant], seeds: Sequence[int]) -> pd.DataFrame:
+        # Kernels release the GIL. A user's code need not be thread-safe, so it runs here.
+        shipped = [entrant for entrant in entrants if entrant[1].source is None]
+        users = [entrant for entrant in entrants if entrant[1].source is not None]
         rows = []
-        for seed_rows in pool.map(lambda seed: _play_seed(setup, entrants, seed), seeds):
-            rows += seed_rows
+        threaded = pool.map(lambda seed: _play_seed(setup, shipped, seed), seeds)
+        for seed, shipped_rows in zip(seeds, threaded, strict=True):
+            rows += shipped_rows + (_play_seed(setup, users, seed) if users else [])
             progress(next(done), total)
         return pd.DataFrame(rows, columns=_COLUMNS)
 
