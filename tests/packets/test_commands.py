@@ -118,7 +118,8 @@ def test_the_example_with_its_own_topology_learns_each_types_network(tmp_path):
     done = call(sys.executable, ROOT / "examples/own_topology.py", "out", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     flows = netsel.load(tmp_path / "out").flows
-    game = flows[flows["traffic_type"] == "online-game"].groupby("network")["delay_s"].mean()
+    # The median, as a game can queue behind the rest of a video on the narrow link.
+    game = flows[flows["traffic_type"] == "online-game"].groupby("network")["delay_s"].median()
     assert game.to_dict() == pytest.approx({"narrow": 0.005, "wide": 0.045}, abs=0.001)
     favourite = flows.groupby("traffic_type")["network"].agg(lambda x: x.mode()[0])
     assert favourite.to_dict() == {"live-video": "wide", "online-game": "narrow"}
