@@ -126,6 +126,12 @@ class Lte(Cell, frozen=True, tag="lte", kw_only=True):
         return self.power_dbm - 10 * math.log10(subcarriers) - self.sensitivity_dbm
 
 
+_WIFI_NOISE_DBM = -94  # In 20 MHz, with ns-3's noise figure of 7 dB.
+# For each MCS, where ns-3 decodes nine in ten full frames. It detects no preamble under 4 dB.
+_WIFI_SNR_DB = (4, 4, 6.5, 9.8, 12.9, 17.1, 18.4, 19.7, 23.8, 25.2, 32.5, 34.4)
+_WIFI_FADE_MARGIN_DB = 3
+
+
 class Wifi(Cell, frozen=True, tag="wifi", kw_only=True):
     """One 802.11ax access point."""
 
@@ -160,8 +166,14 @@ class Wifi(Cell, frozen=True, tag="wifi", kw_only=True):
 
     @property
     def max_loss_db(self) -> float:
-        """The loss at which the power in 20 MHz falls to the sensitivity."""
-        return self.power_dbm - 10 * math.log10(self.width_mhz / 20) - self.sensitivity_dbm
+        """The loss at which the power in 20 MHz falls to the sensitivity or, if that comes
+        sooner, at which either end can only just decode the other."""
+        decodable_dbm = _WIFI_NOISE_DBM + _WIFI_SNR_DB[self.mcs or 0] + _WIFI_FADE_MARGIN_DB
+        budget_db = min(
+            self.power_dbm - self.sensitivity_dbm,
+            min(self.power_dbm, self.terminal_power_dbm) - decodable_dbm,
+        )
+        return budget_db - 10 * math.log10(self.width_mhz / 20)
 
 
 Network = Lte | Wifi

@@ -13,35 +13,42 @@ load("spectrum", "multi-model-spectrum-channel")
 load("wifi", "spectrum-wifi-helper", "yans-wifi-helper")
 
 _RATE_MANAGERS = {
-    "ideal": "ns3::IdealWifiManager",
-    "minstrel": "ns3::MinstrelHtWifiManager",
-    "thompson": "ns3::ThompsonSamplingWifiManager",
+    "ideal": "netsel::IdealWifiManager",
+    "minstrel": "netsel::MinstrelHtWifiManager",
+    "thompson": "netsel::ThompsonSamplingWifiManager",
     "constant": "ns3::ConstantRateWifiManager",
 }
 _NEVER_MISSED_BEACONS = 10_000_000
+_ATTACH_POWER_DBM = 20  # So that a faint radio attaches too, and a loud one drowns no other.
 
 
 def build_wifi(scenario: Scenario, sites: list[Site], medium: Any) -> None:
     cells = [site.network for site in sites if isinstance(site.network, Wifi)]
+    any_ofdma = any(cell.ofdma for cell in cells)
     # The quicker Yans model knows neither resource units nor partly overlapping channels.
-    if any(cell.ofdma for cell in cells) or len({cell.channel for cell in cells}) > 1:
+    if any_ofdma or len({cell.channel for cell in cells}) > 1:
         phy, channel = ns.SpectrumWifiPhyHelper(), ns.CreateObject[ns.MultiModelSpectrumChannel]()
     else:
         phy, channel = ns.YansWifiPhyHelper(), ns.CreateObject[ns.YansWifiChannel]()
     medium.Install(channel)
+    plugin.SetWifiDelay(channel)
     phy.SetChannel(channel)
     for site, cell in zip(sites, cells, strict=True):
+        # Without a colour, OFDMA frames name a station by a number that every cell gives out.
+        colour = site.index + 1 if any_ofdma else 0
+        set_from_fields(scenario, {"ns3::HeConfiguration::BssColor": colour})
         _build_cell(scenario, site, cell, phy)
+        if any_ofdma:
+            for device in (site.cell_device, *site.devices):
+                plugin.InstallOfdmaPhy(device)
 
 
 def finish_attach(site: Site) -> bool:
-    """Return whether every terminal has associated."""
-    if not all(plugin.IsLinkUp(device) for device in site.devices):
-        return False
-    # Not sooner: from kilometres away acknowledgements are always late, and it would never attach.
+    """Return whether every terminal has associated, and give each radio its own power."""
+    plugin.SetWifiPower(site.cell_device, site.network.power_dbm)
     for device in site.devices:
-        plugin.RejoinIfRefused(device, site.cell_device)
-    return True
+        plugin.SetWifiPower(device, site.network.terminal_power_dbm)
+    return all(plugin.IsLinkUp(device) for device in site.devices)
 
 
 def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
@@ -50,20 +57,18 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
     helper.SetRemoteStationManager(_RATE_MANAGERS[cell.rate_control])
     set_from_fields(scenario, _defaults(cell, ssid=f"network-{site.index}"))
 
-    def install(mac: Any, node: Any, power_dbm: float, terminal: int | None) -> Any:
-        set_from_fields(
-            scenario, {f"ns3::WifiPhy::TxPower{end}": power_dbm for end in ("Start", "End")}
-        )
+    def install(mac: Any, node: Any, terminal: int | None) -> Any:
         devices = helper.Install(phy, mac, ns.NodeContainer(node))
         helper.AssignStreams(devices, site.stream("radio", 0 if terminal is None else terminal + 1))
+        plugin.ResetManagementQueue(devices.Get(0))
         assign_address(devices.Get(0), site.radio_address(terminal))
         return devices.Get(0)
 
     mac = ns.WifiMacHelper()
     mac.SetType("ns3::ApWifiMac")
     if cell.ofdma:
-        mac.SetMultiUserScheduler("ns3::RrMultiUserScheduler")
-    site.cell_device, site.gateway = install(mac, site.cell, cell.power_dbm, None), site.cell
+        mac.SetMultiUserScheduler("netsel::OfdmaScheduler")
+    site.cell_device, site.gateway = install(mac, site.cell, None), site.cell
     for index, terminal in enumerate(site.terminals):
         set_from_fields(scenario, {"ns3::StaWifiMac::WaitBeaconTimeout": f"{scan_ms(index)}ms"})
         mac = ns.WifiMacHelper()
@@ -73,8 +78,9 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
             # A background terminal stays associated while it sleeps, as in power save. With
             # OFDMA all do: ns-3 aborts when it schedules a station that has left unnoticed.
             mac.SetType("ns3::StaWifiMac", "MaxMissedBeacons", text_value(_NEVER_MISSED_BEACONS))
-        site.devices.append(install(mac, terminal, cell.terminal_power_dbm, index))
+        site.devices.append(install(mac, terminal, index))
         plugin.PinArp(site.devices[-1], site.cell_device)
+        plugin.RejoinIfRefused(site.devices[-1], site.cell_device)
 
 
 def _defaults(cell: Wifi, ssid: str) -> dict[str, object]:
@@ -85,6 +91,8 @@ def _defaults(cell: Wifi, ssid: str) -> dict[str, object]:
         "ns3::WifiMacQueue::MaxSize": f"{cell.queue_packets}p",
         "ns3::WifiMacQueue::MaxDelay": f"{cell.queue_ms}ms",
         "ns3::WifiPhy::ChannelSettings": f"{{{cell.channel}, {cell.width_mhz}, {band}, 0}}",
+        "ns3::WifiPhy::TxPowerStart": _ATTACH_POWER_DBM,
+        "ns3::WifiPhy::TxPowerEnd": _ATTACH_POWER_DBM,
         "ns3::WifiPhy::Antennas": cell.spatial_streams,
         "ns3::WifiPhy::MaxSupportedTxSpatialStreams": cell.spatial_streams,
         "ns3::WifiPhy::MaxSupportedRxSpatialStreams": cell.spatial_streams,

@@ -7,7 +7,6 @@
 #include "ns3/node.h"
 #include "ns3/simulator.h"
 #include "ns3/sta-wifi-mac.h"
-#include "ns3/wifi-mpdu.h"
 #include "ns3/wifi-net-device.h"
 
 using namespace ns3;
@@ -33,28 +32,6 @@ AddArpEntry(NetDevice* owner, NetDevice* neighbour)
     entry = entry ? entry : cache->Add(address);
     entry->SetMacAddress(neighbour->GetAddress());
     entry->MarkPermanent();
-}
-
-void
-RejoinIfUnknown(StaWifiMac* station, WifiMac* accessPoint)
-{
-    if (station->IsAssociated() &&
-        !accessPoint->GetWifiRemoteStationManager()->IsAssociated(station->GetAddress()))
-    {
-        // The only public way to end an association.
-        station->NotifyChannelSwitching(SINGLE_LINK_OP_ID);
-    }
-}
-
-void
-OnDropped(StaWifiMac* station, WifiMac* accessPoint, WifiMacDropReason, Ptr<const WifiMpdu> mpdu)
-{
-    const WifiMacHeader& header = mpdu->GetHeader();
-    if (header.IsAssocResp() && header.GetAddr1() == station->GetAddress())
-    {
-        // By then the access point has recorded the failure.
-        Simulator::ScheduleNow(&RejoinIfUnknown, station, accessPoint);
-    }
 }
 
 } // namespace
@@ -90,15 +67,6 @@ PinArp(Ptr<NetDevice> a, Ptr<NetDevice> b)
         owner->AddLinkChangeCallback(add);
         add();
     }
-}
-
-void
-RejoinIfRefused(Ptr<NetDevice> station, Ptr<NetDevice> accessPoint)
-{
-    auto own = DynamicCast<StaWifiMac>(DynamicCast<WifiNetDevice>(station)->GetMac());
-    auto cell = DynamicCast<WifiNetDevice>(accessPoint)->GetMac();
-    auto onDropped = MakeBoundCallback(&OnDropped, PeekPointer(own), PeekPointer(cell));
-    cell->TraceConnectWithoutContext("DroppedMpdu", onDropped);
 }
 
 } // namespace netsel

@@ -17,10 +17,6 @@ bool IsLinkUp(ns3::Ptr<ns3::NetDevice> device);
 /// link change, such as a Wi-Fi association, empties the caches.
 void PinArp(ns3::Ptr<ns3::NetDevice> a, ns3::Ptr<ns3::NetDevice> b);
 
-/// Make a station associate anew if its access point gives up on the association response. The
-/// station may have heard it, and ns-3 sends no deauthentication, so all its frames would be lost.
-void RejoinIfRefused(ns3::Ptr<ns3::NetDevice> station, ns3::Ptr<ns3::NetDevice> accessPoint);
-
 } // namespace netsel
 
 #endif

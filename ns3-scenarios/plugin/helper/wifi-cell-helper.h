@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#ifndef NETSEL_WIFI_CELL_HELPER_H
+#define NETSEL_WIFI_CELL_HELPER_H
+
+#include "ns3/channel.h"
+#include "ns3/net-device.h"
+
+namespace netsel
+{
+
+/// Make a station associate anew if its access point gives up on the association response. The
+/// station may have heard it, and ns-3 sends no deauthentication, so all its frames would be lost.
+void RejoinIfRefused(ns3::Ptr<ns3::NetDevice> station, ns3::Ptr<ns3::NetDevice> accessPoint);
+
+/// Set the power that a Wi-Fi device radiates. Call it once for each device.
+void SetWifiPower(ns3::Ptr<ns3::NetDevice> device, double powerDbm);
+
+/// Give association frames ns-3's usual queue, however short that for data is.
+void ResetManagementQueue(ns3::Ptr<ns3::NetDevice> device);
+
+/// Prepare a device that may hear OFDMA frames.
+void InstallOfdmaPhy(ns3::Ptr<ns3::NetDevice> device);
+
+/// Give a YansWifiChannel or a SpectrumChannel the propagation delay that suits it.
+void SetWifiDelay(ns3::Ptr<ns3::Channel> channel);
+
+} // namespace netsel
+
+#endif
