@@ -92,6 +92,8 @@ def _meaning(node: Any) -> Any:
         return [_meaning(item) for item in node if not _is_idle(item)]
     if isinstance(node, ast.Constant):
         return ascii(node.value)
+    if isinstance(node, ast.JoinedStr):  # Python 3.12.1 pads formats with empty text.
+        return "f", [_meaning(part) for part in node.values if getattr(part, "value", 0) != ""]
     if not isinstance(node, ast.AST):
         return node
     fields = ((name, _meaning(value)) for name, value in ast.iter_fields(node))

@@ -81,6 +81,13 @@ def test_modules_on_the_path_count_but_not_libraries_comments_or_bystanders(tmp_
     assert policy_code(policy_in(tmp_path / "own", top)) == policy_code(first)
 
 
+def test_a_linked_policy_finds_the_modules_beside_its_target(tmp_path):
+    write(tmp_path, {"real/helpers.py": "def value(): return 1"})
+    policy_in(tmp_path / "real", "from helpers import value")
+    (tmp_path / "link.py").symlink_to(tmp_path / "real/mine.py")
+    assert choice_of(parse_policy(f"{tmp_path}/link.py:Mine")) == 1
+
+
 def test_an_error_names_the_module_and_its_line(tmp_path):
     write(tmp_path, {"helpers.py": "\n1 / 0"})
     with pytest.raises(netsel.InputError, match=r"ZeroDivisionError.*helpers\.py, line 2"):

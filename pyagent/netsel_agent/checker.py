@@ -43,7 +43,7 @@ def check_policy(
         raise PolicyError(f"give check_policy the class {type(policy).__name__}, not an instance")
     if isinstance(policy, str):
         spec = parse_policy(policy, **params)
-        name, path = spec.name, spec.name.removeprefix("per-type:").rpartition(":")[0]
+        name, path = spec.name, spec.file
     else:
         name, path = getattr(policy, "__name__", "the policy"), _source_file(policy)
     problem = problem or _example_problem()

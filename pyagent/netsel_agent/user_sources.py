@@ -38,7 +38,7 @@ def imported_modules(main: UserModule, folders: Sequence[str] = ()) -> dict[str,
     """By name. They lie beside `main`, in `folders`, or where Python itself would find them."""
     PathFinder.invalidate_caches()
     main_path = os.path.abspath(main.path)
-    first_places = [os.path.dirname(main_path), *folders]
+    first_places = [*map(os.path.dirname, (main_path, os.path.realpath(main_path))), *folders]
     found: dict[str, UserModule] = {}
     specs: dict[str, ModuleSpec | None] = {}
 
