@@ -7,7 +7,7 @@ import msgspec
 
 from netsel.provenance import policy_code, scoring_code, simulator_code
 from netsel.scenarios import with_mos_table
-from netsel_agent.registry import PolicySpec
+from netsel_agent.registry import PolicySpec, is_external
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_ns3.scenario import Scenario, oracle_obstacle
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 MAX_SEED = 2**63 - 1
 TRACES = ("packets", "pcap", "signal", "policy")
-# Stands for an agent across the bridge, whose code is unknown here.
-EXTERNAL_POLICY = PolicySpec("external")
 
 
 class RunSpec(msgspec.Struct, frozen=True):
@@ -65,7 +63,7 @@ class RunSpec(msgspec.Struct, frozen=True):
     def manifest_fields(self) -> dict[str, Any]:
         """The fields as JSON has them, with the MOS table and the code that they stand for."""
         code: dict[str, Any] = {"simulator": simulator_code(), "scoring": scoring_code()}
-        if self.policy and self.policy != EXTERNAL_POLICY:
+        if self.policy and not is_external(self.policy):
             code["policy"] = policy_code(self.policy)
         resolved = msgspec.structs.replace(self, scenario=with_mos_table(self.scenario))
         return msgspec.json.decode(msgspec.json.encode(resolved)) | {"code": code}

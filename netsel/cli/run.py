@@ -53,13 +53,13 @@ def run(
 ) -> None:
     """Let a policy steer a scenario's flows in ns-3."""
     from netsel.scenarios import load_scenario
-    from netsel.spec import EXTERNAL_POLICY, RunSpec
-    from netsel_agent.registry import parse_policy
+    from netsel.spec import RunSpec
+    from netsel_agent.registry import PolicySpec, parse_policy
 
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
     if (policy is None) == (agent is None):
         raise InputError("give either --policy NAME or --agent ENDPOINT")
-    chooser = EXTERNAL_POLICY if policy is None else parse_policy(policy)
+    chooser = PolicySpec("external") if policy is None else parse_policy(policy)
     share = float(oracle) if oracle_share is None else oracle_share
     spec = RunSpec(loaded, seed, chooser, share, not no_split, tuple(traces or ()))
     _simulate(spec, out, overwrite, agent, keys)

@@ -94,6 +94,12 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
     return factory(problem, seed, **arguments)
 
 
+def is_external(spec: PolicySpec) -> bool:
+    """Whether it only names a decider whose code is elsewhere, such as a remote agent."""
+    is_shipped = spec.name in POLICIES or spec.name.startswith((_PER_TYPE, _FIXED))
+    return spec.source is None and not is_shipped
+
+
 def resolved_params(spec: PolicySpec) -> dict[str, Value | None]:
     """All that the policy is built with. The defaults of a user's policy are in its source."""
     if spec.source is not None:
