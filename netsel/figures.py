@@ -15,7 +15,7 @@ from netsel_ns3.scenario import Scenario
 from netsel_ns3.world import World
 
 _MAP_MARGIN_M = 45
-_MAP_CELLS = 120
+_MAP_CELLS = 400
 _TIMELINE_POINTS = 2000
 
 
@@ -37,12 +37,11 @@ def _draw_map(axes: Axes, world: World, colour_of: dict[str, str]) -> None:
     low_m, high_m = points_m.min(axis=0) - _MAP_MARGIN_M, points_m.max(axis=0) + _MAP_MARGIN_M
     centre_m, half_m = (low_m + high_m) / 2, (high_m - low_m) / 2
     x_m, y_m = np.meshgrid(*np.linspace(low_m, high_m, _MAP_CELLS).T)
-    for network in world.scenario.networks:
+    for index, network in enumerate(world.scenario.networks):
         colour = colour_of[network.name]
-        loss_db = world.loss_db(network, np.column_stack([x_m.ravel(), y_m.ravel()]))
-        if loss_db.min() < network.max_loss_db < loss_db.max():
-            edge = [network.max_loss_db]
-            axes.contour(x_m, y_m, loss_db.reshape(x_m.shape), edge, colors=colour, linewidths=0.6)
+        covered = world.covers(index, np.column_stack([x_m.ravel(), y_m.ravel()]))
+        if covered.any() and not covered.all():
+            axes.contour(x_m, y_m, covered.reshape(x_m.shape), [0.5], colors=colour, linewidths=0.6)
         axes.plot(*world.background_positions_m(network).T, ".", color=colour)
         offset_m = network.position_m - centre_m
         beyond = max(np.abs(offset_m / half_m).max() / 0.9, 1)

@@ -2,18 +2,35 @@
 
 import itertools
 import math
-from typing import Annotated, Literal
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta
 
 from netsel_bridge.errors import InputError
 from netsel_ns3 import spectrum
+from netsel_ns3.attributes import noise_figure_db
+from netsel_ns3.lte_budget import Downlink, downlink_works, uplink_works
 from netsel_ns3.record import Decibels, Fraction, Metres, Point, Rate, Record, Seconds
 
 MAX_TERMINALS = 200  # Per cell, users included. Past 320 LTE runs out of sounding slots.
 
 Capacity = Annotated[float, Meta(ge=0.01, le=100_000)]
 Milliseconds = Annotated[float, Meta(ge=0, le=10_000)]
+SCHEDULERS = {
+    "proportional-fair": "ns3::PfFfMacScheduler",
+    "round-robin": "ns3::RrFfMacScheduler",
+    "max-throughput": "ns3::FdMtFfMacScheduler",
+}
+_RATE_MODELS = {
+    "ideal": "ns3::IdealWifiManager",
+    "minstrel": "ns3::MinstrelHtWifiManager",
+    "thompson": "ns3::ThompsonSamplingWifiManager",
+    "constant": "ns3::ConstantRateWifiManager",
+}
+Others = Iterable[tuple["Cell", np.ndarray]]  # The cells that share spectrum, with their losses.
+Attributes = Mapping[str, Any]
 
 
 class Backhaul(Record, frozen=True):
@@ -90,6 +107,14 @@ class Cell(Record, frozen=True, tag_field="kind"):
     def background_terminals(self) -> int:
         return max((load.terminals for load in self.load), default=0)
 
+    @property
+    def max_loss_db(self) -> float:
+        raise NotImplementedError
+
+    def covers(self, loss_db: np.ndarray, others: Others, attributes: Attributes) -> np.ndarray:
+        """At each mean path loss, whether the network can carry a flow while it is idle."""
+        return loss_db <= self.max_loss_db
+
 
 class Lte(Cell, frozen=True, tag="lte", kw_only=True):
     """One LTE cell behind an EPC."""
@@ -124,6 +149,20 @@ class Lte(Cell, frozen=True, tag="lte", kw_only=True):
         """The loss at which RSRP, the power of one subcarrier, falls to the sensitivity."""
         subcarriers = 12 * spectrum.RESOURCE_BLOCKS[self.bandwidth_mhz]
         return self.power_dbm - 10 * math.log10(subcarriers) - self.sensitivity_dbm
+
+    def covers(self, loss_db: np.ndarray, others: Others, attributes: Attributes) -> np.ndarray:
+        def downlink(cell: Any, loss_db: np.ndarray) -> Downlink:
+            blocks = spectrum.RESOURCE_BLOCKS[cell.bandwidth_mhz]
+            return Downlink(cell.carrier_mhz, blocks, cell.power_dbm - loss_db)
+
+        own, rivals = downlink(self, loss_db), list(itertools.starmap(downlink, others))
+        return (
+            super().covers(loss_db, others, attributes)
+            & downlink_works(own, rivals, noise_figure_db(attributes, "LteUePhy"))
+            & uplink_works(
+                self.terminal_power_dbm - loss_db, noise_figure_db(attributes, "LteEnbPhy")
+            )
+        )
 
 
 _WIFI_NOISE_DBM = -94  # In 20 MHz, with ns-3's noise figure of 7 dB.
@@ -177,6 +216,13 @@ class Wifi(Cell, frozen=True, tag="wifi", kw_only=True):
 
 
 Network = Lte | Wifi
+
+
+def picked_model(network: Network) -> str:
+    """The ns-3 class, among several that do the same job, whose attributes this network uses."""
+    if isinstance(network, Lte):
+        return SCHEDULERS[network.scheduler]
+    return _RATE_MODELS[network.rate_control]
 
 
 def scan_ms(terminal: int) -> int:

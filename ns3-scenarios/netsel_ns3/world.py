@@ -3,10 +3,11 @@
 import functools
 import math
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 
-from netsel_ns3.networks import Network
+from netsel_ns3.networks import Network, radio_domains
 from netsel_ns3.routes import Track
 from netsel_ns3.scenario import Scenario
 
@@ -59,18 +60,21 @@ class World:
 
     def signal_db(self, network: int, users: np.ndarray, times_s: np.ndarray) -> np.ndarray:
         """Mean signal above the network's sensitivity, for each pair of user and time."""
-        steps = np.floor(times_s / STEP_S + 1e-6).astype(int)
-        loss_db = np.empty(len(times_s))
-        for user in np.unique(users):
-            own = users == user
-            loss_db[own] = self.user_loss_db(network, int(user)).take(steps[own], mode="clip")
+        loss_db = self._mean_loss_db(network, users, times_s)
         return self.scenario.networks[network].max_loss_db - loss_db
 
     def covered(self, network: int, users: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-        covered = self.signal_db(network, users, times_s) >= 0
-        for from_s, until_s in self.outages_s(self.scenario.networks[network]):
-            covered &= (times_s < from_s) | (times_s >= until_s)
-        return covered
+        def loss_on_air_db(index: int) -> np.ndarray:
+            loss_db = self._mean_loss_db(index, users, times_s)
+            for from_s, until_s in self.outages_s(self.scenario.networks[index]):
+                loss_db[(from_s <= times_s) & (times_s < until_s)] = np.inf
+            return loss_db
+
+        return self._works(network, loss_on_air_db)
+
+    def covers(self, network: int, positions_m: np.ndarray) -> np.ndarray:
+        """Coverage on the map, while every cell is on the air."""
+        return self._works(network, lambda x: self.loss_db(self.scenario.networks[x], positions_m))
 
     def load_changes_s(self) -> list[float]:
         """The times at which any network's load steps, or a ramp starts or ends."""
@@ -113,6 +117,20 @@ class World:
         )
         changed = np.append(True, (states[1:] != states[:-1]).any(axis=1))
         return times_s[changed], states[changed]
+
+    def _works(self, network: int, loss_db: Callable[[int], np.ndarray]) -> np.ndarray:
+        networks = self.scenario.networks
+        domain = next(indices for indices in radio_domains(networks) if network in indices)
+        others = ((networks[index], loss_db(index)) for index in domain if index != network)
+        return networks[network].covers(loss_db(network), others, self.scenario.attributes)
+
+    def _mean_loss_db(self, network: int, users: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+        steps = np.floor(times_s / STEP_S + 1e-6).astype(int)
+        loss_db = np.empty(len(times_s))
+        for user in np.unique(users):
+            own = users == user
+            loss_db[own] = self.user_loss_db(network, int(user)).take(steps[own], mode="clip")
+        return loss_db
 
     def _user_loss_db(self, network: int, user: int) -> np.ndarray:
         """Mean path loss on `grid_s`, or a single value for a user who stands still."""

@@ -183,8 +183,6 @@ def test_any_attribute_can_be_set_by_name():
     assert largest_packet(attributes={"ns3::TcpSocket::SegmentSize": 500}) == 552
     with pytest.raises(netsel.NetselError, match="no attribute ns3::TcpSocket::Segment,"):
         largest_packet(attributes={"ns3::TcpSocket::Segment": 500})
-    with pytest.raises(netsel.NetselError, match="TxPowerStart follows from a scenario field"):
-        largest_packet(attributes={"ns3::WifiPhy::TxPowerStart": 3})
 
 
 @pytest.mark.parametrize("name", shipped_scenarios())

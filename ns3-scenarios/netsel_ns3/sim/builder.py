@@ -12,7 +12,7 @@ from netsel_ns3.scenario import Scenario
 from netsel_ns3.sim import lte, wifi
 from netsel_ns3.sim.backhaul import build_backhaul
 from netsel_ns3.sim.bindings import plugin
-from netsel_ns3.sim.defaults import start_world
+from netsel_ns3.sim.defaults import check_attributes_held, start_world
 from netsel_ns3.sim.nodes import new_node, new_terminal, new_user
 from netsel_ns3.sim.site import Site
 from netsel_ns3.workload import microseconds
@@ -55,6 +55,7 @@ class Topology:
                 raise InputError(
                     f"warmup_s: the terminals of {site.network.name} need longer to attach"
                 )
+        check_attributes_held(self.scenario)
 
     def _place(self, index: int) -> Site:
         network = self.scenario.networks[index]
@@ -78,9 +79,9 @@ class Topology:
 
         def set_link(terminal: Any, loss_db: np.ndarray, entity: int) -> None:
             stream = site.stream("fading", entity)
-            medium.SetLink(
-                site.cell, terminal, loss_db, len(loss_db), STEP_S, rician_k, doppler_hz, stream
-            )
+            # LTE's two directions lie many coherence bandwidths apart. Wi-Fi's share a channel.
+            fading = rician_k, doppler_hz, stream, stream + isinstance(site.network, Lte)
+            medium.SetLink(site.cell, terminal, loss_db, len(loss_db), STEP_S, *fading)
 
         for user, terminal in enumerate(self.users):
             set_link(terminal, self.world.user_loss_db(site.index, user), user)

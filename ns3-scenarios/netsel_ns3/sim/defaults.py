@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from netsel_bridge.errors import InputError
+from netsel_ns3.attributes import refusal
 from netsel_ns3.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load, ns, plugin
 
 load("core", "config", "rng-seed-manager", "string")
 
@@ -49,8 +50,15 @@ def set_from_fields(scenario: Scenario, defaults: Mapping[str, object]) -> None:
     """Set the defaults for the objects made next, which scenario fields decide."""
     for name, value in defaults.items():
         if name in scenario.attributes:
-            raise InputError(f"attributes: {name} follows from a scenario field; set that instead")
+            raise refusal(name)
         _set_default(name, value)
+
+
+def check_attributes_held(scenario: Scenario) -> None:
+    """ns-3's helpers override some defaults too, such as the contention windows."""
+    for name in scenario.attributes:
+        if plugin.IsDefaultOverridden(name):
+            raise refusal(name)
 
 
 def text_value(value: object) -> Any:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from netsel_ns3 import spectrum
-from netsel_ns3.networks import Lte
+from netsel_ns3.networks import SCHEDULERS, Lte
 from netsel_ns3.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields
@@ -13,11 +13,6 @@ from netsel_ns3.sim.site import Site
 load("lte", "lte-helper", "point-to-point-epc-helper")
 load("spectrum", "spectrum-channel")
 
-_SCHEDULERS = {
-    "proportional-fair": "ns3::PfFfMacScheduler",
-    "round-robin": "ns3::RrFfMacScheduler",
-    "max-throughput": "ns3::FdMtFfMacScheduler",
-}
 _SRS_PERIODS_MS = (40, 80, 160, 320)
 
 
@@ -30,18 +25,20 @@ def build_lte(scenario: Scenario, sites: list[Site], medium: Any) -> Any:
         cell = site.network
         assert isinstance(cell, Lte)
         set_from_fields(scenario, _defaults(cell, len(site.terminals)))
-        helper.SetSchedulerType(_SCHEDULERS[cell.scheduler])
+        helper.SetSchedulerType(SCHEDULERS[cell.scheduler])
         cell_devices = helper.InstallEnbDevice(ns.NodeContainer(site.cell))
         helper.AssignStreams(cell_devices, site.stream("radio", 0))
         site.cell_device, site.gateway = cell_devices.Get(0), epc.GetPgwNode()
+        plugin.ShapeGrants(site.cell_device)
         for index, terminal in enumerate(site.terminals):
             devices = helper.InstallUeDevice(ns.NodeContainer(terminal))
             helper.AssignStreams(devices, site.stream("radio", index + 1))
             site.devices.append(devices.Get(0))
             assign_address(site.devices[-1], site.radio_address(index))
             helper.Attach(devices, site.cell_device)
-    medium.Install(helper.GetDownlinkSpectrumChannel())
-    medium.Install(helper.GetUplinkSpectrumChannel())
+    for channel in helper.GetDownlinkSpectrumChannel(), helper.GetUplinkSpectrumChannel():
+        medium.Install(channel)
+        plugin.FilterForeignCells(channel, scenario.attach_end_s)
     return helper
 
 

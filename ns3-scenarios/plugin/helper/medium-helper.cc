@@ -58,13 +58,18 @@ MediumHelper::SetLink(Ptr<Node> cell,
                       double stepS,
                       double ricianK,
                       double dopplerHz,
-                      int64_t stream)
+                      int64_t downlinkStream,
+                      int64_t uplinkStream)
 {
+    auto fading = [=](int64_t stream) {
+        return dopplerHz > 0 ? Fading(ricianK, dopplerHz, stream) : Fading();
+    };
     m_model->SetLink(GetRadio(cell),
                      GetRadio(terminal),
                      {lossDb, lossDb + samples},
                      stepS,
-                     dopplerHz > 0 ? Fading(ricianK, dopplerHz, stream) : Fading());
+                     fading(downlinkStream),
+                     fading(uplinkStream));
 }
 
 void

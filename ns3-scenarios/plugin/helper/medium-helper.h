@@ -21,6 +21,7 @@ class MediumHelper
     void Install(ns3::Ptr<ns3::Channel> channel);
 
     /// `lossDb` is sampled every `stepS` from time zero. A Doppler shift of zero means no fading.
+    /// The two directions fade as one if they have the same random stream.
     void SetLink(ns3::Ptr<ns3::Node> cell,
                  ns3::Ptr<ns3::Node> terminal,
                  const double* lossDb,
@@ -28,7 +29,8 @@ class MediumHelper
                  double stepS,
                  double ricianK,
                  double dopplerHz,
-                 int64_t stream);
+                 int64_t downlinkStream,
+                 int64_t uplinkStream);
 
     /// Take a cell off the air, or put an idle terminal to sleep.
     void ScheduleSilence(ns3::Ptr<ns3::Node> node, double fromS, double untilS);

@@ -69,9 +69,10 @@ LinkLossModel::SetLink(Radio cell,
                        Radio terminal,
                        std::vector<double> lossDb,
                        double stepS,
-                       Fading fading)
+                       Fading downlink,
+                       Fading uplink)
 {
-    m_links[std::minmax(cell, terminal)] = {std::move(lossDb), stepS, fading};
+    m_links[std::minmax(cell, terminal)] = {cell, std::move(lossDb), stepS, downlink, uplink};
 }
 
 void
@@ -116,7 +117,8 @@ LinkLossModel::DoCalcRxPower(double txPowerDbm, Ptr<MobilityModel> a, Ptr<Mobili
     const double meanLossDb = std::lerp(link.lossDb[before],
                                         link.lossDb[std::min(before + 1, last)],
                                         position - before);
-    return txPowerDbm - meanLossDb + link.fading.GetGainDb(nowS);
+    const Fading& fading = from == link.cell ? link.downlink : link.uplink;
+    return txPowerDbm - meanLossDb + fading.GetGainDb(nowS);
 }
 
 int64_t

@@ -40,7 +40,12 @@ class LinkLossModel : public ns3::PropagationLossModel
 
     static ns3::TypeId GetTypeId();
 
-    void SetLink(Radio cell, Radio terminal, std::vector<double> lossDb, double stepS, Fading);
+    void SetLink(Radio cell,
+                 Radio terminal,
+                 std::vector<double> lossDb,
+                 double stepS,
+                 Fading downlink,
+                 Fading uplink);
     /// A silent radio neither sends nor hears. Calls nest, as outages may overlap.
     void SetSilent(Radio radio, bool silent);
     bool IsSilent(Radio radio) const;
@@ -53,9 +58,11 @@ class LinkLossModel : public ns3::PropagationLossModel
   private:
     struct Link
     {
+        Radio cell;
         std::vector<double> lossDb;
         double stepS;
-        Fading fading;
+        Fading downlink;
+        Fading uplink;
     };
 
     double DoCalcRxPower(double txPowerDbm,

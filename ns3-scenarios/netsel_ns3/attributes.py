@@ -1,0 +1,99 @@
+"""What netsel knows of a scenario's ns-3 attributes without loading ns-3."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from netsel_bridge.errors import InputError
+
+_NOISE_FIGURES_DB = {"LteUePhy": 9, "LteEnbPhy": 5}  # ns-3's defaults
+_NO_FIELD = ""
+# From a pattern for the name after "ns3::" to the fields that decide the same thing.
+_FIELDS = {
+    r"LteHelper::(PathlossModel|FadingModel)": "propagation",
+    r"\w*(PropagationLoss|FadingLoss|ChannelCondition|Channel|Jakes)(Model|Process)::.*": (
+        "propagation"
+    ),
+    r"(YansWifi|Spectrum)Channel::Propagation\w+|\w*Building\w*::.*": "propagation",
+    r"(FixedRssLoss|\w+PropagationDelay)Model::.*": "propagation",
+    r"\w*(MobilityModel|PositionAllocator)::.*": "users and position_m",
+    r"(OnOff|BulkSend|UdpClient|UdpEcho|UdpTrace|ThreeGppHttp)\w*::.*": "traffic_types and load",
+    r"(\w*Application|PacketSink|UdpServer)::.*": "traffic_types and load",
+    r"PointToPointNetDevice::DataRate": "backhaul.down_mbps and backhaul.up_mbps",
+    r"PointToPointChannel::Delay": "backhaul.delay_ms",
+    r"PointToPointNetDevice::TxQueue|DropTailQueue<.*|\w*QueueDisc::.*": "backhaul.queue_ms",
+    r"PointToPointNetDevice::ReceiveErrorModel|(Rate|Burst)ErrorModel::.*": "backhaul.loss_rate",
+    r"\w+RandomVariable::.*|RandomVariableStream::Stream": _NO_FIELD,
+    r"ArpCache::.*": _NO_FIELD,
+    r"LteHelper::Scheduler": "scheduler",
+    r"(Lte(Enb|Ue)NetDevice|ComponentCarrier)::[DU]lEarfcn": "carrier_mhz",
+    r"(LteEnbNetDevice|ComponentCarrier)::[DU]lBandwidth": "bandwidth_mhz",
+    r"LteEnbPhy::TxPower": "power_dbm",
+    r"LteUePhy::TxPower|LteUePowerControl::Pcmax": "terminal_power_dbm",
+    r"LteUePhy::DownlinkCqiPeriodicity": "cqi_period_ms",
+    r"LteEnbRrc::SrsPeriodicity": "load.terminals",
+    r"LteEnbRrc::EpsBearerToRlcMapping": "rlc_mode",
+    r"LteRlc[UA]m::MaxTxBufferSize": "rlc_buffer_kb",
+    r"\w*(AntennaModel|ArrayModel|PlanarArray)::.*": "power_dbm and propagation.extra_loss_db",
+    r"LteHelper::HandoverAlgorithm|\w+HandoverAlgorithm::.*": _NO_FIELD,
+    r"WifiPhy::TxPower(Start|End)": "power_dbm and terminal_power_dbm",
+    r"WifiPhy::(ChannelSettings|ChannelNumber|ChannelWidth|Frequency)": (
+        "band_ghz, channel and width_mhz"
+    ),
+    r"WifiPhy::(Antennas|MaxSupported[TR]xSpatialStreams)": "spatial_streams",
+    r"HeConfiguration::GuardInterval": "guard_ns",
+    r"WifiNetDevice::RemoteStationManager": "rate_control",
+    r"ConstantRateWifiManager::.*": "rate_control and mcs",
+    r"WifiMac::BE_MaxAmpduSize": "max_ampdu_bytes",
+    r"WifiMacQueue::MaxSize": "queue_packets",
+    r"WifiMacQueue::MaxDelay": "queue_ms",
+    r"WifiMac::Ssid": "name",
+    r"StaWifiMac::WaitBeaconTimeout": _NO_FIELD,
+}
+_TCP_CHOICE = "ns3::TcpL4Protocol::SocketType"
+_PICKED_BY = {
+    r"\w+WifiManager": "the field rate_control",
+    r"\w+FfMacScheduler": "the field scheduler",
+    r"Tcp(Bbr|Bic|Cubic|Dctcp|Htcp|Hybla|Illinois|Ledbat|Scalable|Vegas|Veno|WestwoodPlus|Yeah)": (
+        f"the attribute {_TCP_CHOICE}"
+    ),
+}
+
+
+def noise_figure_db(attributes: Mapping[str, Any], receiver: str) -> float:
+    name = f"ns3::{receiver}::NoiseFigure"
+    try:
+        return float(attributes.get(name, _NOISE_FIGURES_DB[receiver]))
+    except ValueError:
+        raise InputError(f"attributes: {name} must be a number, not {attributes[name]!r}") from None
+
+
+def refusal(name: str) -> InputError:
+    """The error for an attribute that would have no effect."""
+    fields = _fields_for(name)
+    remedy = f"use the field {fields} instead" if fields else "remove it"
+    return InputError(f"attributes: {name} would have no effect, as netsel overrides it; {remedy}")
+
+
+def check_attributes(attributes: Mapping[str, Any], models: Iterable[str]) -> None:
+    """Refuse those known without ns-3. A simulator checks the rest on the objects that it built.
+
+    `models` are the ns-3 classes that the networks' fields pick.
+    """
+    in_use = {*models, attributes.get(_TCP_CHOICE, "ns3::TcpCubic")}
+    for name in attributes:
+        if _fields_for(name) is not None:
+            raise refusal(name)
+        owner = name.rpartition("::")[0]
+        for pattern, choice in _PICKED_BY.items():
+            if re.fullmatch(f"ns3::({pattern})", owner) and owner not in in_use:
+                raise InputError(
+                    f"attributes: {name} would have no effect, as nothing uses {owner}; "
+                    f"the model is picked by {choice}"
+                )
+
+
+def _fields_for(name: str) -> str | None:
+    return next(
+        (x for pattern, x in _FIELDS.items() if re.fullmatch(f"ns3::({pattern})", name)), None
+    )

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "grant-shaper.h"
+
+#include "ns3/lte-common.h"
+#include "ns3/lte-vendor-specific-parameters.h"
+
+#include <algorithm>
+#include <cmath>
+
+using namespace ns3;
+
+namespace netsel
+{
+namespace
+{
+
+constexpr double LEAST_UPLINK_SINR_DB = -2; // ns-3's schedulers grant nothing below -2.2 dB.
+constexpr double FEWEST_UPLINK_BLOCKS = 4;  // A terminal leaves a smaller grant unused.
+constexpr uint16_t LEAST_PDU_BYTES = 7;
+constexpr uint32_t RLC_HEADER_BYTES = 2;
+
+} // namespace
+
+TypeId
+GrantShaper::GetTypeId()
+{
+    static TypeId tid = TypeId("netsel::GrantShaper").SetParent<Object>().SetGroupName("Netsel");
+    return tid;
+}
+
+GrantShaper::GrantShaper(FfMacSchedSapProvider* scheduler, FfMacSchedSapUser* mac)
+    : m_scheduler(scheduler),
+      m_mac(mac),
+      m_amc(CreateObject<LteAmc>())
+{
+}
+
+void
+GrantShaper::SchedDlConfigInd(const SchedDlConfigIndParameters& params)
+{
+    auto shaped = params;
+    for (auto& grant : shaped.m_buildDataList)
+    {
+        // Only single blocks at the lowest rates are this small. They get up to five bytes free.
+        for (auto& layers : grant.m_rlcPduList)
+        {
+            for (auto& pdu : layers)
+            {
+                pdu.m_size = std::max(pdu.m_size, LEAST_PDU_BYTES);
+            }
+        }
+    }
+    m_mac->SchedDlConfigInd(shaped);
+}
+
+void
+GrantShaper::SchedUlCqiInfoReq(const SchedUlCqiInfoReqParameters& params)
+{
+    if (params.m_ulCqi.m_type != UlCqi_s::SRS)
+    {
+        m_scheduler->SchedUlCqiInfoReq(params);
+        return;
+    }
+    const uint16_t rnti =
+        DynamicCast<SrsCqiRntiVsp>(params.m_vendorSpecificList.front().m_value)->GetRnti();
+    auto shaped = params;
+    auto& sinrs = shaped.m_ulCqi.m_sinr;
+    auto inDb = &LteFfConverter::fpS11dot3toDouble;
+    // The sounding signal fills the band, so this many blocks would have just enough power each.
+    const double worstDb = inDb(std::ranges::min(sinrs, {}, inDb));
+    const double blocks = sinrs.size() * std::pow(10, (worstDb - LEAST_UPLINK_SINR_DB) / 10);
+    m_mostBlocks.erase(rnti);
+    if (blocks >= FEWEST_UPLINK_BLOCKS && blocks < sinrs.size())
+    {
+        m_mostBlocks[rnti] = blocks;
+        std::ranges::fill(sinrs, LteFfConverter::double2fpS11dot3(LEAST_UPLINK_SINR_DB));
+    }
+    m_scheduler->SchedUlCqiInfoReq(shaped);
+}
+
+void
+GrantShaper::SchedUlMacCtrlInfoReq(const SchedUlMacCtrlInfoReqParameters& params)
+{
+    for (const auto& report : params.m_macCeList)
+    {
+        if (report.m_macCeType == MacCeListElement_s::BSR)
+        {
+            uint32_t& bytes = m_backlogBytes[report.m_rnti] = 0;
+            for (uint8_t level : report.m_macCeValue.m_bufferStatus)
+            {
+                bytes += BufferSizeLevelBsr::BsrId2BufferSize(level);
+            }
+        }
+    }
+    m_scheduler->SchedUlMacCtrlInfoReq(params);
+}
+
+void
+GrantShaper::SchedUlConfigInd(const SchedUlConfigIndParameters& params)
+{
+    auto shaped = params;
+    for (auto& grant : shaped.m_dciList)
+    {
+        const auto weak = m_mostBlocks.find(grant.m_rnti);
+        const bool narrowed = weak != m_mostBlocks.end() && weak->second < grant.m_rbLen;
+        if (narrowed)
+        {
+            grant.m_rbLen = weak->second;
+            grant.m_tbSize = m_amc->GetUlTbSizeFromMcs(grant.m_mcs, grant.m_rbLen) / 8;
+        }
+        if (grant.m_ndi == 1)
+        {
+            uint32_t& bytes = m_backlogBytes[grant.m_rnti];
+            bytes -= std::min(bytes, grant.m_tbSize - RLC_HEADER_BYTES);
+            if (narrowed)
+            {
+                ReportBacklog(grant.m_rnti);
+            }
+        }
+    }
+    m_mac->SchedUlConfigInd(shaped);
+}
+
+void
+GrantShaper::ReportBacklog(uint16_t rnti)
+{
+    // The scheduler has counted its own, larger grant as sent.
+    MacCeListElement_s report;
+    report.m_rnti = rnti;
+    report.m_macCeType = MacCeListElement_s::BSR;
+    const uint8_t level = BufferSizeLevelBsr::BufferSize2BsrId(m_backlogBytes[rnti]);
+    report.m_macCeValue.m_bufferStatus = {level, 0, 0, 0};
+    SchedUlMacCtrlInfoReqParameters params;
+    params.m_macCeList = {report};
+    m_scheduler->SchedUlMacCtrlInfoReq(params);
+}
+
+} // namespace netsel
