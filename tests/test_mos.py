@@ -238,3 +238,10 @@ def test_any_accepted_curve_is_finite_and_monotone():
         for axis, sign in enumerate((1, -1, -1)):
             assert (sign * np.diff(scores, axis=axis) >= 0).all()
     assert accepted > 100
+
+
+@pytest.mark.parametrize(("delay_s", "loss_rate"), [(0.02, 0), (0.65, 0), (0.02, 0.2)])
+def test_a_fast_network_does_not_make_up_for_late_or_lost_audio(delay_s, loss_rate):
+    kpis = {"delay_s": delay_s, "loss_rate": loss_rate, "rounded": False}
+    g107 = e_model(delay_s + 0.04, loss_rate, listening=True)
+    assert mos("live-audio", throughput_mbps=3, **kpis) == pytest.approx(g107, abs=0.35)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from netsel_agent.mos import MosRow, MosTable, unrounded_mos
-from netsel_analysis.mos_anchors import SOURCE_MBPS, UNUSABLE_MOS, anchors, unusable_kpis
+from netsel_analysis.mos_anchors import MAX_MBPS, SOURCE_MBPS, UNUSABLE_MOS, anchors, unusable_kpis
 from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
 
 _STREAMS = ("voice-call", "live-audio", "online-game", "meeting-video", "live-video")
@@ -57,6 +57,7 @@ def fit_row(traffic_type: str) -> MosRow:
     """Weighted least squares on each branch of the signs of alpha, c and h; the best one wins."""
     throughput, delay, loss, target = anchors(traffic_type).T
     unusable = unusable_kpis(traffic_type).T
+    max_mbps = MAX_MBPS.get(traffic_type)
     lossless, idle = loss == 0, delay <= _IDLE_DELAY_S
     full_rate = throughput == SOURCE_MBPS.get(traffic_type)
     root_weight = np.sqrt(
@@ -68,7 +69,7 @@ def fit_row(traffic_type: str) -> MosRow:
     )
 
     def residuals(free: NDArray[np.float64]) -> NDArray[np.float64]:
-        curve = _coefficients(free)
+        curve = (*_coefficients(free), max_mbps or np.inf)
         errors = unrounded_mos(curve, throughput, delay, loss) - target
         excess = np.maximum(unrounded_mos(curve, *unusable) - UNUSABLE_MOS, 0.0)
         return np.append(root_weight * errors, np.sqrt(_UNUSABLE_WEIGHT) * excess)
@@ -84,7 +85,7 @@ def fit_row(traffic_type: str) -> MosRow:
         fits.append(least_squares(residuals, start, bounds=np.array(bounds).T, x_scale="jac"))
     best = min(fits, key=lambda fit: fit.cost)
     values = (float(f"{value:.{_DIGITS}g}") for value in _coefficients(best.x))
-    return MosRow(traffic_type, "", *values)
+    return msgspec.structs.replace(MosRow(traffic_type, "", *values), max_mbps=max_mbps)
 
 
 def fit_errors(table: MosTable) -> pd.DataFrame:

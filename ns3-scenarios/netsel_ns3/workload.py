@@ -39,7 +39,7 @@ class Workload(Record, frozen=True):
     arrivals: Literal["sequential", "poisson"] = "sequential"
     arrival_rate_hz: Annotated[float, Meta(gt=0, le=100)] | None = None
     warmup_s: Annotated[float, Meta(ge=1, le=1000)] = 3
-    mos_table: str | tuple[dict[str, str | float], ...] | None = None
+    mos_table: str | tuple[dict[str, str | float | None], ...] | None = None
     round_mos: bool = True
 
     def __post_init__(self) -> None:

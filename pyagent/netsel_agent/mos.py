@@ -32,13 +32,13 @@ MAX_KPI = 1e9
 _NUMBER = (float, int)
 
 
-def unrounded_mos(coefficients: Any, throughput_mbps: Any, delay_s: Any, loss_rate: Any) -> Any:
+def unrounded_mos(curve: Any, throughput_mbps: Any, delay_s: Any, loss_rate: Any) -> Any:
     """The formula, for scalars or arrays. It checks nothing, and numba can compile it."""
-    b, c, g, h, p, q, alpha, beta, gamma = coefficients
+    b, c, g, h, p, q, alpha, beta, gamma, max_mbps = curve
     qos = (
         b * np.exp(np.minimum(c * delay_s, _MAX_EXPONENT))
         + g / (loss_rate + h)
-        + p * np.log(throughput_mbps + _LEAST_THROUGHPUT_MBPS)
+        + p * np.log(np.minimum(throughput_mbps, max_mbps) + _LEAST_THROUGHPUT_MBPS)
         + q
     )
     score = alpha * np.exp(np.minimum(-beta * qos, _MAX_EXPONENT)) + gamma
@@ -50,8 +50,11 @@ def round_mos(unrounded: Any) -> Any:
     return np.floor(unrounded + 0.5)
 
 
-class MosRow(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The coefficients of one traffic type on one technology ("" for any)."""
+class MosRow(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The coefficients of one traffic type on one technology ("" for any).
+
+    Throughput beyond `max_mbps` adds nothing. The formula itself never levels off.
+    """
 
     traffic_type: str
     technology: str
@@ -64,6 +67,7 @@ class MosRow(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     alpha: float
     beta: float
     gamma: float
+    max_mbps: float | None = None
 
     def __post_init__(self) -> None:
         if not self.traffic_type:
@@ -75,6 +79,8 @@ class MosRow(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for name, value in zip(COEFFICIENTS, self.coefficients, strict=True):
             if not abs(value) <= MAX_COEFFICIENT:
                 return f"{name} must be a number within ±{MAX_COEFFICIENT:g}, not {value}"
+        if self.max_mbps is not None and not 0 < self.max_mbps <= MAX_KPI:
+            return f"max_mbps must be above 0 or left empty, not {self.max_mbps}"
         if -1 - 1 / MAX_COEFFICIENT < self.h < 1 / MAX_COEFFICIENT:
             return f"h must be above 0 or below -1, not {self.h}, or g/(loss + h) has a pole"
         rise_with_qos = -self.alpha * self.beta
@@ -91,7 +97,12 @@ class MosRow(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def coefficients(self) -> tuple[float, ...]:
         """The nine coefficients, in the order of `COEFFICIENTS`."""
-        return msgspec.structs.astuple(self)[2:]
+        return msgspec.structs.astuple(self)[2:-1]
+
+    @property
+    def curve(self) -> tuple[float, ...]:
+        """What `unrounded_mos` takes."""
+        return (*self.coefficients, self.max_mbps or MAX_KPI)
 
 
 class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
@@ -114,7 +125,7 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
     def _curves(self) -> dict[str, dict[str, tuple[float, ...]]]:
         curves: dict[str, dict[str, tuple[float, ...]]] = {}
         for row in self.rows:
-            curves.setdefault(row.traffic_type, {})[row.technology.lower()] = row.coefficients
+            curves.setdefault(row.traffic_type, {})[row.technology.lower()] = row.curve
         return curves
 
     def _curves_of(self, traffic_type: str) -> dict[str, tuple[float, ...]]:
@@ -122,7 +133,8 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
             raise unknown_name("traffic type", traffic_type, self._curves)
         return self._curves[traffic_type]
 
-    def _curve(self, traffic_type: str, technology: str) -> tuple[float, ...]:
+    def curve(self, traffic_type: str, technology: str) -> tuple[float, ...]:
+        """What `unrounded_mos` takes."""
         curves = self._curves_of(traffic_type)
         curve = curves.get(technology.lower()) or curves.get("")
         if curve is None:
@@ -139,7 +151,7 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
 
     def coefficients(self, traffic_type: str, technology: str = "") -> NDArray[np.float64]:
         """The nine coefficients, in the order of `COEFFICIENTS`."""
-        return np.array(self._curve(traffic_type, technology), dtype=np.float64)
+        return np.array(self.curve(traffic_type, technology)[:-1], dtype=np.float64)
 
     def is_thin(self, traffic_type: str) -> bool:
         """Whether the type's MOS ignores throughput."""
@@ -155,7 +167,7 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
         technology: str = "",
     ) -> Any:
         """The MOS within 1..5 before rounding: a float for scalars, otherwise an array."""
-        curve = self._curve(traffic_type, technology)
+        curve = self.curve(traffic_type, technology)
         if (
             isinstance(throughput_mbps, _NUMBER)
             and isinstance(delay_s, _NUMBER)
@@ -230,15 +242,17 @@ def read_mos_table(path: str | PathLike[str], rounded: bool = True) -> MosTable:
     for field in MosRow.__struct_fields__:
         if names.count(field) > 1:
             raise InputError(f"{file.path} has the column {field!r} twice")
-        if field not in names and field != "technology":
+        if field not in names and field not in ("technology", "max_mbps"):
             found = ", ".join(file.header)[:300]
             raise InputError(f"{file.path} has no column {field!r}; its columns are: {found}")
     numbers, texts = file.read(
-        [NumberColumn(names.index(name)) for name in COEFFICIENTS],
+        [NumberColumn(names.index(name)) for name in (*COEFFICIENTS, "max_mbps") if name in names],
         [names.index(name) for name in ("traffic_type", "technology") if name in names],
     )
     rows = []
     for row, coefficients in enumerate(np.transpose(numbers).tolist()):
+        if "max_mbps" in names and math.isnan(coefficients[-1]):
+            coefficients.pop()
         traffic_type, technology, *_ = *(text.values[text.codes[row]] for text in texts), ""
         try:
             rows.append(MosRow(_type_name(traffic_type), _technology(technology), *coefficients))

@@ -118,7 +118,7 @@ class Transfer(NamedTuple):
         self, network: int, traffic_type: int, throughput_mbps: float, delay_s: float, loss: float
     ) -> float:
         c = self.curves[network, traffic_type]
-        curve = (c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8])
+        curve = (c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9])
         return unrounded_mos(curve, max(throughput_mbps, 0.0), delay_s, loss)
 
     def reported(self, unrounded: float) -> float:
@@ -129,8 +129,7 @@ def new_transfer(problem: Problem) -> Transfer:
     table, types = problem.mos_table, problem.traffic_types
     n_networks, n_types = len(problem.networks), len(types)
     curves = [
-        [table.coefficients(name, network.technology) for name in types]
-        for network in problem.networks
+        [table.curve(name, network.technology) for name in types] for network in problem.networks
     ]
     return Transfer(
         bool(table.rounded),
