@@ -46,6 +46,27 @@ def test_another_algorithm_is_used_as_chosen(got, choice):
     assert 3 < got[choice]["mbps"] != got["lossy"]["mbps"]
 
 
+def fill_heap(monkeypatch, byte):
+    tunables = f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={byte ^ 0xFF}"
+    monkeypatch.setenv("GLIBC_TUNABLES", tunables)
+
+
+def test_no_congestion_control_depends_on_what_filled_the_heap(monkeypatch):
+    cases = [
+        {
+            "link": LOSSY,
+            "traffic_type": "file-sharing",
+            "attributes": {"ns3::TcpL4Protocol::SocketType": f"ns3::Tcp{name}"},
+        }
+        for name in ("Cubic", "WestwoodPlus", "Bbr", "Bic", "Htcp", "Illinois", "Vegas", "Yeah")
+    ]
+    results = []
+    for byte in (0x00, 0x01):
+        fill_heap(monkeypatch, byte)
+        results.append(send_over_wires(cases))
+    assert results[0] == results[1]
+
+
 def test_tables_are_the_same_whatever_filled_the_heap(monkeypatch):
     lossy = netsel.Backhaul(down_mbps=6, delay_ms=3, loss_rate=0.02)
     load = [netsel.Load(terminals=1, down_mbps=1, up_mbps=0.3, transport="tcp")]
@@ -56,9 +77,8 @@ def test_tables_are_the_same_whatever_filled_the_heap(monkeypatch):
         flow_duration_s=1,
     )
     tables = []
-    for perturb in (255, 254, 90):  # Fresh memory holds the complement: 0x00, 0x01 and 0xa5.
-        tunables = f"glibc.malloc.tcache_count=0:glibc.malloc.perturb={perturb}"
-        monkeypatch.setenv("GLIBC_TUNABLES", tunables)
+    for byte in (0x00, 0x01, 0xA5):
+        fill_heap(monkeypatch, byte)
         tables.append(netsel.record(world).flows)
     assert tables[0].groupby(["network", "traffic_type"])["throughput_mbps"].min().gt(0).sum() == 4
     for table in tables[1:]:

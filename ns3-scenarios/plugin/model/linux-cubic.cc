@@ -27,7 +27,8 @@ ReadAttribute(const Object& object, const std::string& name)
 TypeId
 LinuxCubic::GetTypeId()
 {
-    static TypeId id = TypeId("netsel::LinuxCubic").SetParent<TcpCubic>();
+    static TypeId id =
+        TypeId("netsel::LinuxCubic").SetParent<TcpCubic>().AddConstructor<LinuxCubic>();
     return id;
 }
 
@@ -45,14 +46,6 @@ LinuxCubic::NotifyConstructionCompleted()
                   ReadAttribute<TimeValue>(*this, "HyStartDelayMax")};
     // ns-3's own waits for the smoothed round trip to double, by when most queues overflow.
     SetAttribute("HyStart", BooleanValue(false));
-}
-
-Ptr<TcpCongestionOps>
-LinuxCubic::Fork()
-{
-    // TcpCubic's copy constructor leaves TcpFriendliness uninitialised. Only a listening socket
-    // forks, and it has no history to hand on.
-    return CreateObject<LinuxCubic>();
 }
 
 void

@@ -8,12 +8,12 @@ namespace netsel
 {
 
 /// ns-3's Cubic, mended where it departs from Linux's. It obeys ns3::TcpCubic's attributes.
+/// Only a LinuxTcpSocket hands it on to the sockets that it accepts.
 class LinuxCubic : public ns3::TcpCubic
 {
   public:
     static ns3::TypeId GetTypeId();
 
-    ns3::Ptr<ns3::TcpCongestionOps> Fork() override;
     void PktsAcked(ns3::Ptr<ns3::TcpSocketState> tcb,
                    uint32_t segmentsAcked,
                    const ns3::Time& smoothedRtt) override;

@@ -2,7 +2,8 @@
 #include "sockets.h"
 
 #include "linux-cubic.h"
-#include "linux-recovery.h"
+#include "linux-prr.h"
+#include "linux-tcp-socket.h"
 
 #include "ns3/inet-socket-address.h"
 #include "ns3/node.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "linux-recovery.h"
+#include "linux-prr.h"
 
 #include <algorithm>
 
@@ -65,19 +65,6 @@ void
 LinuxPrr::UpdateBytesSent(uint32_t bytes)
 {
     m_sentBytes += bytes;
-}
-
-Ptr<TcpSocketBase>
-LinuxTcpSocket::Fork()
-{
-    return CopyObject<LinuxTcpSocket>(this);
-}
-
-void
-LinuxTcpSocket::NewAck(const SequenceNumber32& sequence, bool restartTimer)
-{
-    // Without SACK, a timeout is the quicker way to repair many losses (RFC 6582).
-    TcpSocketBase::NewAck(sequence, restartTimer || m_sackEnabled);
 }
 
 } // namespace netsel

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#ifndef NETSEL_LINUX_RECOVERY_H
-#define NETSEL_LINUX_RECOVERY_H
+#ifndef NETSEL_LINUX_PRR_H
+#define NETSEL_LINUX_PRR_H
 
 #include "ns3/tcp-recovery-ops.h"
-#include "ns3/tcp-socket-base.h"
+#include "ns3/tcp-socket-state.h"
 
 namespace netsel
 {
@@ -30,15 +30,6 @@ class LinuxPrr : public ns3::TcpClassicRecovery
     int64_t m_windowAtLossBytes{0};
     int64_t m_deliveredBytes{0};
     int64_t m_sentBytes{0};
-};
-
-/// Restarts the retransmission timer whenever data is acknowledged (RFC 6298). ns-3 does so only
-/// once in a recovery, which then times out although it is making progress.
-class LinuxTcpSocket : public ns3::TcpSocketBase
-{
-  protected:
-    ns3::Ptr<ns3::TcpSocketBase> Fork() override;
-    void NewAck(const ns3::SequenceNumber32& sequence, bool restartTimer) override;
 };
 
 } // namespace netsel
