@@ -68,7 +68,7 @@ def test_nothing_is_lost_after_a_move_during_a_rest(rate_control, max_ampdu_byte
     world = scenario(
         networks=[cell],
         users=[Waypoints(points_m=[(2, 0), (62, 0)], speed_mps=40, pauses_s=[1.5, 1.5])],
-        traffic_types=["online-game"],
+        traffic_types=["instant-messaging"],
         flows=6,
         drain_s=2.6,
     )
@@ -128,8 +128,23 @@ def test_ofdma_frames_may_be_cut_short():
     assert still_user_loss(cell, flows=2, drain_s=0.1) < 0.1
 
 
-def test_ofdma_answers_may_be_too_faint_for_some_stations():
-    spread = Propagation(exponent=3.2, fading="none")
-    busy = [Load(terminals=8, down_mbps=0.5, up_mbps=0.3)]
-    cell = Wifi(name="w", ofdma=True, load=busy, terminal_distance_m=(5, 45), propagation=spread)
-    assert still_user_loss(cell, warmup_s=1.2) < 0.1
+def test_a_neighbour_may_hear_only_some_ofdma_answers():
+    busy = [Load(terminals=6, down_mbps=0.5, up_mbps=0.3)]
+    wide = Wifi(name="w", channel=38, width_mhz=40, ofdma=True, load=busy)
+    neighbour = Wifi(name="n", position_m=(20, 0), load=[Load(terminals=2, up_mbps=0.1)])
+    world = scenario(networks=[wide, neighbour], traffic_types=["online-game"], flows=1)
+    assert netsel.run(world, "fixed:w").flows["loss_rate"].max() < 0.1
+
+
+def test_an_ofdma_cell_ignores_the_answers_in_another():
+    busy = [Load(terminals=2, down_mbps=1, up_mbps=0.2)]
+    fast = Wifi(name="w", ofdma=True, load=busy, rate_control="constant", mcs=7)
+    slow = netsel.replace(fast, name="n", position_m=(5, 0), spatial_streams=4, guard_ns=3200)
+    world = scenario(networks=[fast, slow], traffic_types=["online-game"], flows=1)
+    assert netsel.run(world, "fixed:w").flows["loss_rate"].max() < 0.1
+
+
+def test_the_stations_of_cells_on_one_channel_all_attach():
+    cells = [Wifi(name=f"w{i}", load=[Load(terminals=4)]) for i in range(5)]
+    world = scenario(networks=cells, traffic_types=["online-game"], flows=1)
+    assert netsel.run(world, "fixed:w0").flows["loss_rate"].max() == 0

@@ -37,7 +37,7 @@ def build_wifi(scenario: Scenario, sites: list[Site], medium: Any) -> None:
         # Without a colour, OFDMA frames name a station by a number that every cell gives out.
         colour = site.index + 1 if any_ofdma else 0
         set_from_fields(scenario, {"ns3::HeConfiguration::BssColor": colour})
-        _build_cell(scenario, site, cell, phy)
+        _build_cell(scenario, site, cell, phy, _scans_ms(site, sites))
         if any_ofdma:
             for device in (site.cell_device, *site.devices):
                 plugin.InstallOfdmaPhy(device)
@@ -51,7 +51,15 @@ def finish_attach(site: Site) -> bool:
     return all(plugin.IsLinkUp(device) for device in site.devices)
 
 
-def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
+def _scans_ms(site: Site, sites: list[Site]) -> list[int]:
+    """Stations take turns across all the cells that they can collide with, users first."""
+    turns = sorted((index, x.index) for x in sites for index in range(len(x.terminals)))
+    # Four share a turn, which works only if one access point answers them.
+    offset_ms = 5 * ([x.index for x in sites].index(site.index) % 4)
+    return [scan_ms(turn) + offset_ms for turn, (_, x) in enumerate(turns) if x == site.index]
+
+
+def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any, scans_ms: list[int]) -> None:
     helper = ns.WifiHelper()
     helper.SetStandard(ns.WIFI_STANDARD_80211ax)
     helper.SetRemoteStationManager(_RATE_MANAGERS[cell.rate_control])
@@ -70,7 +78,7 @@ def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any) -> None:
         mac.SetMultiUserScheduler("netsel::OfdmaScheduler")
     site.cell_device, site.gateway = install(mac, site.cell, None), site.cell
     for index, terminal in enumerate(site.terminals):
-        set_from_fields(scenario, {"ns3::StaWifiMac::WaitBeaconTimeout": f"{scan_ms(index)}ms"})
+        set_from_fields(scenario, {"ns3::StaWifiMac::WaitBeaconTimeout": f"{scans_ms[index]}ms"})
         mac = ns.WifiMacHelper()
         if index < len(scenario.users) and not cell.ofdma:
             mac.SetType("ns3::StaWifiMac")

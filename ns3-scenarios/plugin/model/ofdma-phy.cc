@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ofdma-phy.h"
 
+#include "ns3/he-ppdu.h"
 #include "ns3/interference-helper.h"
+#include "ns3/simulator.h"
 #include "ns3/wifi-phy.h"
 
 using namespace ns3;
@@ -21,6 +23,20 @@ OfdmaPhy::Install(Ptr<WifiPhy> phy)
     auto entity = Create<OfdmaPhy>();
     entity->SetOwner(phy);
     (PeekPointer(phy)->*&Subclass::m_phyEntities)[WIFI_MOD_CLASS_HE] = entity;
+}
+
+Ptr<const WifiPpdu>
+OfdmaPhy::GetRxPpduFromTxPpdu(Ptr<const WifiPpdu> ppdu)
+{
+    const bool waiting =
+        m_trigVectorExpirationTime && Simulator::Now() <= *m_trigVectorExpirationTime;
+    if (ppdu->GetType() != WIFI_PPDU_TYPE_UL_MU ||
+        (waiting && ppdu->GetTxVector().GetBssColor() == GetBssColor()))
+    {
+        return HePhy::GetRxPpduFromTxPpdu(ppdu);
+    }
+    DynamicCast<const HePpdu>(ppdu)->UpdateTxVectorForUlMu(std::nullopt);
+    return ppdu;
 }
 
 PhyEntity::PhyFieldRxStatus

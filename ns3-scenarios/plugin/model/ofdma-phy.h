@@ -15,6 +15,10 @@ class OfdmaPhy : public ns3::HePhy
     /// Take the place of the 802.11ax part of `phy`.
     static void Install(ns3::Ptr<ns3::WifiPhy> phy);
 
+    /// An access point reads an answer by its trigger only if it is one to that trigger. ns-3 would
+    /// also apply it to another cell's station of the same number, and abort on the mismatch.
+    ns3::Ptr<const ns3::WifiPpdu> GetRxPpduFromTxPpdu(ns3::Ptr<const ns3::WifiPpdu> ppdu) override;
+
   private:
     PhyFieldRxStatus DoEndReceiveField(ns3::WifiPpduField field,
                                        ns3::Ptr<ns3::Event> event) override;
