@@ -9,6 +9,7 @@ import msgspec
 
 from netsel_bridge.errors import NetselError
 from netsel_ns3.install import plugin_library
+from netsel_ns3.launcher import refuse_ns3_environment
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -21,6 +22,7 @@ class Check(msgspec.Struct, frozen=True):
 def run_checks() -> Iterator[Check]:
     """Yield each check as it finishes."""
     plugin_library()
+    refuse_ns3_environment()
     command = [sys.executable, "-m", "netsel_ns3.sim.validation"]
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from netsel_bridge.errors import NetselError
+from netsel_bridge.errors import InputError, NetselError
 from netsel_ns3.fork import describe_exit
 from netsel_ns3.install import plugin_library
 from netsel_ns3.jobs import DomainJob, log_path, no_room_for_traces
@@ -107,8 +107,19 @@ class Host:
 _idle_hosts: list[Host] = []
 
 
+def refuse_ns3_environment() -> None:
+    """ns-3 would take settings from these variables, which no key or manifest holds."""
+    for name in "NS_ATTRIBUTE_DEFAULT", "NS_GLOBAL_VALUE":
+        if os.environ.get(name):
+            raise InputError(
+                f"unset {name}: it changes ns-3 without a trace in the result. "
+                "Use the scenario's attributes and the run's seed instead"
+            )
+
+
 def borrow_host() -> Host:
     """Take an idle host, or start one. It loads ns-3 while the caller goes on."""
+    refuse_ns3_environment()
     with contextlib.suppress(IndexError):
         while not (host := _idle_hosts.pop()).usable:
             host.close()
