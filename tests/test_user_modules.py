@@ -114,3 +114,24 @@ def test_a_module_that_numba_has_cached_outlives_an_edit_of_the_policy(tmp_path)
     policy_in(tmp_path, "from fast import value", "edited = True")
     program = "import netsel; assert netsel.make_policy('mine.py:Mine', n_networks=2).choose(0)"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, timeout=60)
+
+
+def test_the_modules_that_a_star_imports_from_a_package_count(tmp_path):
+    specs = []
+    for value in 0, 1:
+        write(tmp_path, {"kit/__init__.py": "__all__ = ['deep']"})
+        write(tmp_path, {"kit/deep.py": f"def value(): return {value}"})
+        specs.append(policy_in(tmp_path, "from kit import *", "value = deep.value"))
+    assert policy_code(specs[0]) != policy_code(specs[1])
+    assert list(map(choice_of, specs)) == [0, 1]
+
+
+def test_a_policy_unpickles_an_object_of_a_module_that_it_imports(tmp_path, monkeypatch):
+    write(tmp_path, {"trained.py": "def best(): return 1"})
+    monkeypatch.syspath_prepend(tmp_path)
+    stored = b"ctrained\nbest\n."  # pickle.dumps(trained.best, protocol=0)
+    spec = policy_in(tmp_path, "import pickle, trained", f"value = pickle.loads({stored!r})")
+    try:
+        assert choice_of(spec) == 1
+    finally:
+        sys.modules.pop("trained", None)

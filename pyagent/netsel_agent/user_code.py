@@ -112,10 +112,11 @@ class _Importer(MetaPathFinder, Loader):
         modules = _packages[package]
 
         def turned_import(
-            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+            name: str, globals: Any = None, locals: Any = None, fromlist: Any = None, level: int = 0
         ) -> ModuleType:
             top = name.partition(".")[0]
-            if level or top not in modules:
+            # C code, such as pickle's, passes an empty list, and then looks in `sys.modules`.
+            if level or top not in modules or fromlist in ([], ()):
                 return builtins.__import__(name, globals, locals, fromlist, level)
             named = builtins.__import__(f"{package}.{name}", globals, locals, fromlist)
             return named if fromlist else sys.modules[f"{package}.{top}"]

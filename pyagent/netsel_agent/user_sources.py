@@ -1,6 +1,7 @@
 """Finds and reads the user's own modules that a file imports, directly or through each other."""
 
 import os
+import pkgutil
 import sys
 import tokenize
 from collections.abc import Sequence
@@ -47,6 +48,11 @@ def imported_modules(main: UserModule, folders: Sequence[str] = ()) -> dict[str,
         above = visit(parent) if parent else None
         if name in specs:
             return specs[name]
+        if own_name == "*":  # A package's `__all__` may name any of its modules.
+            specs[name] = None
+            for inner in pkgutil.iter_modules(_folders_of(above) if above else []):
+                visit(f"{parent}.{inner.name}")
+            return None
         if not parent:
             spec = _top_level(name, first_places, main_path)
         else:
