@@ -107,3 +107,8 @@ def test_a_manifest_gives_the_same_route_and_one_of_format_1_loads(load, tmp_pat
     fields["users"] = [{k: fields["users"][0][k] for k in ("kind", "path", "node", "points")}]
     manifest.write_text(json.dumps({"format_version": 1, "scenario": fields}))
     assert x_m(load_scenario(manifest), 5) == [0]
+
+
+def test_a_last_leg_may_outlast_the_longest_run(load):
+    crawl = node(0, (1, "setdest 500 0 0.0004"))  # ns-2's setdest tool draws speeds down to 0.
+    assert x_m(load(crawl), 1, 51) == [0, 0.02]

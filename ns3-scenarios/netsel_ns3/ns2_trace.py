@@ -11,6 +11,7 @@ from netsel_ns3.record import replace
 from netsel_ns3.routes import Ns2Trace, Route
 
 MAX_FILE_BYTES = 1 << 30
+_LAST_S = 1e6
 _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
 _COMMAND = re.compile(
     rf'(?:\$ns_\s+at\s+{_NUMBER}\s+)?"?\s*\$node_\(\d+\)\s+'
@@ -72,6 +73,8 @@ def read_ns2_trace(path: Path, node: int) -> Trip:
         elif speed_mps := values[2]:
             arrival_s = at_s + math.dist((x_m, y_m), values[:2]) / speed_mps
             points.append((arrival_s, values[0], values[1]))
+    if points[-1][0] > _LAST_S:
+        _stop_at(points, _LAST_S)
     # SUMO marks a vehicle's departure with a setdest that takes it nowhere.
     for at_s, axis, values in moves[:1]:
         if not axis and (tuple(values[:2]) == start_m or values[2] == 0):
@@ -94,7 +97,7 @@ def _commands_of(path: Path, node: int) -> tuple[tuple[float, float], list[_Move
             raise InputError(
                 f"{place}: this setdest is 3D, but users move on the ground; export the trace in 2D"
             )
-        if not all(abs(x) <= 1e7 for x in values) or not 0 <= float(at or 0) <= 1e6:
+        if not all(abs(x) <= 1e7 for x in values) or not 0 <= float(at or 0) <= _LAST_S:
             raise InputError(f"{place}: a number is out of range")
         if not axis and values[2] < 0:
             raise InputError(f"{place}: the speed is negative")
