@@ -31,10 +31,10 @@ def deciding_fields(run: Manifest) -> dict[str, Any]:
 
 
 def packet_fields(recording: Manifest) -> dict[str, Any]:
-    """No policy steers a recording, so its packets do not depend on how they are scored."""
+    """No policy steers a recording, so its packets depend on neither scoring nor agents."""
     fields = deciding_fields(recording)
     return fields | {
-        "scenario": _without(fields["scenario"], "mos_table", "round_mos"),
+        "scenario": _without(fields["scenario"], "mos_table", "round_mos", "shared_agent"),
         "code": _without(fields["code"] or {}, "scoring"),
     }
 

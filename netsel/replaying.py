@@ -1,5 +1,6 @@
 """Lets a policy choose among the outcomes of a recording, without ns-3."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from netsel_bridge.errors import InputError
 from netsel_ns3.record import convert
 from netsel_ns3.scenario import Scenario, replay_obstacle
 
+_log = logging.getLogger("netsel")
+
 
 def replay(recording: str | Path | Result, policy: str, seed: int | None = None) -> pd.DataFrame:
     """The flows table of a run by this policy. Its seed defaults to the recording's."""
@@ -27,7 +30,15 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
     if obstacle := replay_obstacle(scenario):
         raise InputError(f"replay is not valid here: {obstacle}; use `netsel run`")
     if result.manifest.get("code", {}).get("scoring") != scoring_code():
+        stored_mos = result.flows["mos"]
         result = rescored(result, scenario)  # The policy must learn the MOS that its table shows.
+        if changed := np.count_nonzero(~np.isclose(result.flows["mos"], stored_mos)):
+            _log.warning(
+                "Another netsel scored this recording. Replay scores it again, which differs from "
+                "the stored MOS in %d of its %d rows.",
+                changed,
+                len(stored_mos),
+            )
     problem = problem_of(scenario)
     flows = in_recorded_order(result.flows, problem.network_names)
     recorded = Recording.from_table(flows, problem.network_names, problem.traffic_types)

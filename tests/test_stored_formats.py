@@ -24,7 +24,7 @@ def test_every_table_opens_and_the_report_is_drawn(folder, tmp_path):
     assert scenario.name in (copy / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_recording_without_its_table_replays_under_the_default_one_alone(monkeypatch):
+def test_a_recording_without_its_table_replays_under_the_default_one_alone(monkeypatch, caplog):
     folder = STORED / "format-1/two-cell-recording"
     recorded = netsel.load(folder).flows.query("network == 'wifi'").reset_index(drop=True)
     # Each flow that delivers scores 1·exp(0) + 1.25.
@@ -34,3 +34,4 @@ def test_a_recording_without_its_table_replays_under_the_default_one_alone(monke
     delivered = recorded["delay_s"].notna()
     expected = recorded.assign(mos=1.0 + delivered, mos_unrounded=1 + 1.25 * delivered)
     assert_frame_equal(netsel.replay(folder, "fixed:wifi"), expected)
+    assert "differs from the stored MOS" in caplog.text

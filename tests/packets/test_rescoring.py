@@ -30,9 +30,10 @@ SCENARIO = netsel.Scenario(
 )
 
 
-def test_another_scoring_needs_no_new_packets(tmp_path, monkeypatch):
+def test_another_scoring_needs_no_new_packets(tmp_path, monkeypatch, caplog):
     (tmp_path / "curves.csv").write_text(CURVES)
     scorings = {"mos_table": str(tmp_path / "curves.csv")}, {}, {"round_mos": False}
+    scorings += ({"shared_agent": True},)
     first, *others = (netsel.load_scenario(replace(SCENARIO, **each)) for each in scorings)
     simulated = [netsel.record(scenario) for scenario in others]
     (stored,) = run_campaign([RunSpec(first, 1, None)], tmp_path / "out", jobs=1)
@@ -49,6 +50,9 @@ def test_another_scoring_needs_no_new_packets(tmp_path, monkeypatch):
     monkeypatch.setattr("netsel.scenarios.default_table", lambda: 1 / 0)
     assert_frame_equal(netsel.replay(simulated[0], "ucb1"), replayed, check_exact=True)
     monkeypatch.setattr("netsel.scenarios.default_table", default_table)
+    simulated[0].manifest["code"]["scoring"] = "a formula with the same values"
+    assert_frame_equal(netsel.replay(simulated[0], "ucb1"), replayed, check_exact=True)
+    assert "stored MOS" not in caplog.text
 
     unlike = [RunSpec(others[0], 2, None), RunSpec(others[0], 1, parse_policy("random"))]
     unlike.append(RunSpec(replace(others[0], flows=5), 1, None))
