@@ -45,6 +45,8 @@ def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
         return
     if isinstance(old, list) and isinstance(new, list) and place not in _WORDS:
         old, new = _by_name(old) or old, _by_name(new) or new
+        if old == new:
+            yield f"the order of {place.removeprefix('scenario.')}"
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
             yield from differences(old.get(name), new.get(name), f"{place}.{name}".lstrip("."))

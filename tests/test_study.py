@@ -208,6 +208,9 @@ def test_without_valid_replay_the_study_is_closed_loop_and_says_so(first, again)
     crowd = netsel.replace(scenario, users=[netsel.Still(position_m=(x, 0)) for x in (4, 6)])
     with pytest.raises(netsel.InputError, match=r"scenario differs in: flows \(12 -> 6\); users"):
         again(crowd)
+    same = netsel.load_scenario(first[0])
+    with pytest.raises(netsel.InputError, match=r"scenario differs in: the order of networks\."):
+        again(netsel.replace(same, networks=same.networks[::-1]))
     study = again(crowd, seeds=2, overwrite=True)
     assert all(policy for _, policy in again.simulated)
     assert "replayed" not in set(study.scores["level"])
