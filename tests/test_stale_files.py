@@ -53,3 +53,12 @@ def test_an_overwritten_result_leaves_only_the_users_files(tmp_path, kind, monke
     (out / "figure3.pdf").touch()
     save(Result(new_manifest("toy"), {}), out, overwrite=True)
     assert names_in(out) == {"manifest.json", "figure3.pdf"}
+
+
+def test_a_file_stays_that_the_user_has_linked_from_the_page(tmp_path):
+    write_page(tmp_path, "old")
+    (tmp_path / "report_files/mine.pdf").touch()
+    with (tmp_path / "report.html").open("a") as page:
+        page.write('<a href="report_files/mine.pdf">mine</a>')
+    write_page(tmp_path, "new")
+    assert "report_files/mine.pdf" in names_in(tmp_path)

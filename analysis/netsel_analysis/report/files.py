@@ -13,7 +13,7 @@ def remove_report(folder: Path) -> None:
     files = folder / FILES
     # A report of format 1 has no ledger, but its page links to each of its files.
     linked = set(re.findall(f'<a href="{FILES}/([^"]+)"', _text(folder / PAGE_NAME)))
-    own = {*linked, *_text(files / LEDGER).splitlines(), LEDGER}
+    own = {*(_text(files / LEDGER).splitlines() or linked), LEDGER}
     for path in list(files.glob("*")):
         if path.name in own:
             path.unlink()
