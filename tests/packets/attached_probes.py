@@ -16,7 +16,9 @@ load("internet", "ipv4-static-routing-helper", "ipv4-list-routing-helper")
 load("internet", "neighbor-cache-helper")
 load("point-to-point", "point-to-point-helper", "point-to-point-net-device")
 load("mobility", "mobility-helper", "constant-position-mobility-model")
-load("wifi", "yans-wifi-helper")
+load("csma", "csma-helper")
+load("spectrum", "multi-model-spectrum-channel")
+load("wifi", "yans-wifi-helper", "spectrum-wifi-helper")
 for module in ("aodv", "olsr", "dsdv"):
     load(module, f"{module}-helper")
 
@@ -79,6 +81,41 @@ def chain(out, routes):
     for node, gateway, interface in routes:
         default_route(nodes[node], gateway, interface)
     return phone.run("random", out, flows=1, traffic_types=["live-audio"]).flows["loss_rate"].sum()
+
+
+def shared_link(out, gateway):
+    """phone - Ethernet - router - wire - server."""
+    _, (phone, router, server) = new_nodes(3)
+    pair = ns.NodeContainer(ns.NodeContainer(phone), ns.NodeContainer(router))
+    number(ns.CsmaHelper().Install(pair), 0)
+    wire(router, server, 1)
+    default_route(server, "10.0.1.1", 1)
+    return uplink_loss(out, phone, server, netsel.Access("lan", "10.0.0.1", gateway=gateway))
+
+
+def multi_link(out):
+    """Wi-Fi 7, with a channel object for each of two bands."""
+    container, nodes = new_nodes(2)
+    ns.MobilityHelper().Install(container)
+    phy, mac, wifi = ns.SpectrumWifiPhyHelper(2), ns.WifiMacHelper(), ns.WifiHelper()
+    for link, band in enumerate((5, 6)):
+        channel = ns.CreateObject[ns.MultiModelSpectrumChannel]()
+        phy.AddChannel(channel, getattr(ns, f"WIFI_SPECTRUM_{band}_GHZ"))
+        phy.Set(link, "ChannelSettings", ns.StringValue(f"{{0, 20, BAND_{band}GHZ, 0}}"))
+    wifi.SetStandard(ns.WIFI_STANDARD_80211be)
+    devices = ns.NetDeviceContainer()
+    for node, role in zip(nodes, ("Sta", "Ap"), strict=True):
+        mac.SetType(f"ns3::{role}WifiMac")
+        devices.Add(wifi.Install(phy, mac, ns.NodeContainer(node)))
+    number(devices, 0)
+    return uplink_loss(out, *nodes, netsel.Access("wifi7", "10.0.0.1"))
+
+
+def uplink_loss(out, phone, server, network):
+    result = netsel.attach(phone, server, [network]).run(
+        "random", out, flows=1, traffic_types=["location"]
+    )
+    return float(result.flows["loss_rate"].iloc[0])
 
 
 def outage(out):

@@ -28,6 +28,8 @@ SEEDS = [(1, 7), (2, 7), (2, 8)]
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     probes = {name: (name, {}) for name in ("unfinished_download", "outage", "server_outside_aodv")}
+    probes["multi_link"] = "multi_link", {}
+    probes |= {x: ("shared_link", {"gateway": x}) for x in ("10.0.0.2", "10.0.1.1")}
     probes["whole chain"] = "chain", {"routes": [THERE, BACK, SERVER]}
     probes |= {problem: ("chain", {"routes": x}) for problem, x in BROKEN_CHAINS.items()}
     probes |= {f"{x} {n}": ("mesh", {"protocol": x, "hops": n}) for x, n in MESHES}
@@ -47,6 +49,15 @@ def test_a_download_that_outlasts_its_flow_is_scored_and_stays_on_its_link(found
 @pytest.mark.parametrize("problem", BROKEN_CHAINS)
 def test_a_missing_route_is_an_error_that_names_the_node(found, problem):
     assert problem in found[problem]
+
+
+def test_the_routers_far_address_is_no_gateway(found):
+    assert found["10.0.0.2"] == 0
+    assert "node 0 routes through 10.0.1.1, which is on another link" in found["10.0.1.1"]
+
+
+def test_a_device_with_several_channels_carries_flows(found):
+    assert found["multi_link"] == 0
 
 
 def test_routes_may_be_added_after_attaching(found):

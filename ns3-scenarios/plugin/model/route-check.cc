@@ -74,13 +74,43 @@ FindOwner(Ipv4Address address)
 Ptr<Node>
 FindNeighbour(Ptr<NetDevice> device, Ipv4Address nextHop)
 {
-    auto channel = device->GetChannel();
-    if (device->IsPointToPoint() && channel && channel->GetNDevices() == 2)
+    // A multi-link Wi-Fi device aborts when it is asked for its channel.
+    auto channel = device->IsPointToPoint() ? device->GetChannel() : nullptr;
+    if (channel && channel->GetNDevices() == 2)
     {
         auto peer = channel->GetDevice(channel->GetDevice(0) == device)->GetNode();
         return peer->GetObject<Ipv4>() ? peer : nullptr;
     }
     return FindOwner(nextHop);
+}
+
+bool
+HasBridge(Ptr<Node> node)
+{
+    for (uint32_t index = 0; index < node->GetNDevices(); ++index)
+    {
+        if (node->GetDevice(index)->IsBridge())
+        {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Whether `device` asks for `nextHop` in vain. Only the interface that has an address answers
+/// ARP for it, and only a bridge joins two kinds of link.
+bool
+IsOnAnotherLink(Ptr<NetDevice> device, Ipv4Address nextHop)
+{
+    auto owner = FindOwner(nextHop);
+    if (!owner || !device->NeedsArp())
+    {
+        return false;
+    }
+    auto ipv4 = owner->GetObject<Ipv4>();
+    auto other = ipv4->GetNetDevice(ipv4->GetInterfaceForAddress(nextHop));
+    return other->GetInstanceTypeId() != device->GetInstanceTypeId() &&
+           std::none_of(NodeList::Begin(), NodeList::End(), HasBridge);
 }
 
 bool
@@ -145,6 +175,10 @@ FollowRoutes(Ptr<Node> source, Ptr<NetDevice> device, Ipv4Address destination)
         if (!next)
         {
             return GapAt(node, " routes through ", nextHop, ", which no node has");
+        }
+        if (IsOnAnotherLink(route->GetOutputDevice(), nextHop))
+        {
+            return GapAt(node, " routes through ", nextHop, ", which is on another link");
         }
         // A mesh is one subnet, so a static table beside the protocol takes all of it for near.
         auto learner = FindLearner(routing);
