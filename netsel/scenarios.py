@@ -15,7 +15,7 @@ from netsel_agent.user_sources import UserModule, read_source
 from netsel_bridge.errors import InputError, NetselError, unknown_name
 from netsel_bridge.messages import describe
 from netsel_ns3.attributes import check_attributes
-from netsel_ns3.networks import picked_model
+from netsel_ns3.networks import picked_models
 from netsel_ns3.ns2_trace import with_traces_read
 from netsel_ns3.record import convert, replace
 from netsel_ns3.scenario import Scenario
@@ -46,7 +46,7 @@ def load_scenario(
         fields["flows"] = flows
         words += ["--flows", str(flows)]
     scenario = _resolve(convert(fields, Scenario), Path())
-    check_attributes(scenario.attributes, map(picked_model, scenario.networks))
+    check_attributes(scenario.attributes, picked_models(scenario.networks))
     table = problem_of(scenario).mos_table
     for network in scenario.networks:
         for traffic_type in scenario.traffic_types:

@@ -48,12 +48,27 @@ _FIELDS = {
     r"WifiMacQueue::MaxSize": "queue_packets",
     r"WifiMacQueue::MaxDelay": "queue_ms",
     r"WifiMac::Ssid": "name",
-    r"StaWifiMac::WaitBeaconTimeout": _NO_FIELD,
+    r"StaWifiMac::WaitBeaconTimeout|WifiPhy::PreambleDetectionModel": _NO_FIELD,
 }
 _TCP_CHOICE = "ns3::TcpL4Protocol::SocketType"
+_SET_THROUGH = {
+    "ns3::TcpSocketBase::CongestionOps": _TCP_CHOICE,
+    "ns3::TcpSocketBase::RecoveryOps": "ns3::TcpL4Protocol::RecoveryType",
+}
+# Classes that no scenario has an object of.
+_NEVER_BUILT = (
+    r"\w+::\w+|Rip(Ng)?|\w*(Ipv6|Icmpv6|Ndisc|GlobalRouting|RawSocket|PacketSocket)\w*",
+    r"\w*(Emlsr|Eht|ObssPd|Gcr|Energy|TxCurrent|Mesh)\w*",
+    r"(Csma|Bridge|Uan|SixLowPan|Wimax)\w+|Simple(Channel|NetDevice)",
+    r"\w+StatsCalculator|ConfigStore|DynamicQueueLimits",
+)
 _PICKED_BY = {
     r"\w+WifiManager": "the field rate_control",
+    r"\w*MultiUserScheduler": "the field ofdma",
+    r"\w*FrameCaptureModel": "the attribute ns3::WifiPhy::FrameCaptureModel",
     r"\w+FfMacScheduler": "the field scheduler",
+    r"LteRlc[UA]m": "the field rlc_mode",
+    r"LteFf?r\w+Algorithm": "the attribute ns3::LteHelper::FfrAlgorithm",
     r"Tcp(Bbr|Bic|Cubic|Dctcp|Htcp|Hybla|Illinois|Ledbat|Scalable|Vegas|Veno|WestwoodPlus|Yeah)": (
         f"the attribute {_TCP_CHOICE}"
     ),
@@ -80,17 +95,24 @@ def check_attributes(attributes: Mapping[str, Any], models: Iterable[str]) -> No
 
     `models` are the ns-3 classes that the networks' fields pick.
     """
-    in_use = {*models, attributes.get(_TCP_CHOICE, "ns3::TcpCubic")}
+    picks = ({_TCP_CHOICE: "ns3::TcpCubic"} | dict(attributes)).values()
+    # A class's name ends in that of its base class, whose attributes it uses too.
+    in_use = [*models, *(str(value).partition("[")[0] for value in picks)]
     for name in attributes:
         if _fields_for(name) is not None:
             raise refusal(name)
-        owner = name.rpartition("::")[0]
+        no_effect = f"attributes: {name} would have no effect"
+        if name in _SET_THROUGH:
+            raise InputError(f"{no_effect}; set {_SET_THROUGH[name]} instead")
+        owner = name.rpartition("::")[0].removeprefix("ns3::")
+        if any(model.endswith(owner) for model in in_use):
+            continue
+        unused = f"{no_effect}, as nothing uses ns3::{owner}"
+        if re.fullmatch("|".join(_NEVER_BUILT), owner):
+            raise InputError(f"{unused}; it needs a script of your own and netsel.attach")
         for pattern, choice in _PICKED_BY.items():
-            if re.fullmatch(f"ns3::({pattern})", owner) and owner not in in_use:
-                raise InputError(
-                    f"attributes: {name} would have no effect, as nothing uses {owner}; "
-                    f"the model is picked by {choice}"
-                )
+            if re.fullmatch(pattern, owner):
+                raise InputError(f"{unused}; the model is picked by {choice}")
 
 
 def _fields_for(name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -218,11 +218,16 @@ class Wifi(Cell, frozen=True, tag="wifi", kw_only=True):
 Network = Lte | Wifi
 
 
-def picked_model(network: Network) -> str:
-    """The ns-3 class, among several that do the same job, whose attributes this network uses."""
-    if isinstance(network, Lte):
-        return SCHEDULERS[network.scheduler]
-    return _RATE_MODELS[network.rate_control]
+def picked_models(networks: Iterable[Network]) -> Iterator[str]:
+    """The ns-3 classes, each among several that do the same job, that these networks use."""
+    for network in networks:
+        if isinstance(network, Lte):
+            yield SCHEDULERS[network.scheduler]
+            yield f"ns3::LteRlc{network.rlc_mode.title()}"
+        else:
+            yield _RATE_MODELS[network.rate_control]
+            if network.ofdma:
+                yield "ns3::RrMultiUserScheduler"
 
 
 def scan_ms(terminal: int) -> int:

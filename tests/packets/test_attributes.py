@@ -20,11 +20,37 @@ import netsel
         ("MinstrelHtWifiManager::EWMA", 50, "field rate_control"),
         ("RrFfMacScheduler::HarqEnabled", False, "field scheduler"),
         ("TcpBbr::HighGain", 2, "SocketType"),
+        ("TcpSocketBase::CongestionOps", "ns3::TcpBbr", "SocketType"),
+        ("RrMultiUserScheduler::NStations", 2, "field ofdma"),
+        ("SimpleFrameCaptureModel::Margin", 3, "WifiPhy::FrameCaptureModel"),
+        ("LteRlcAm::PollRetransmitTimer", "50ms", "field rlc_mode"),
+        ("LteFrHardAlgorithm::DlSubBandwidth", 8, "LteHelper::FfrAlgorithm"),
+        ("ObssPdAlgorithm::ObssPdLevel", -70, "netsel.attach"),
+        ("aodv::RoutingProtocol::EnableHello", False, "netsel.attach"),
     ],
 )
 def test_an_overridden_attribute_is_refused_with_the_field_to_use(name, value, remedy):
     with pytest.raises(netsel.InputError, match=f"{name} would have no effect.*{remedy}"):
         netsel.load_scenario(scenario(attributes={f"ns3::{name}": value}))
+
+
+def test_the_attributes_of_a_picked_model_and_of_its_base_class_are_accepted():
+    attributes = {
+        "ns3::WifiPhy::FrameCaptureModel": "ns3::SimpleFrameCaptureModel",
+        "ns3::SimpleFrameCaptureModel::Margin": 3,
+        "ns3::FrameCaptureModel::CaptureWindow": "20us",
+        "ns3::MultiUserScheduler::AccessReqInterval": "5ms",
+        "ns3::LteRlcUm::ReorderingTimer": "50ms",
+    }
+    world = scenario(networks=[LTE, netsel.replace(WIFI, ofdma=True)], attributes=attributes)
+    assert netsel.load_scenario(world).attributes == attributes
+
+
+def test_hystart_may_be_set_beside_a_tcp_load():
+    load = [netsel.Load(terminals=1, down_mbps=1, transport="tcp")]
+    attributes = {"ns3::TcpCubic::HyStart": True}
+    world = scenario(networks=[netsel.replace(WIFI, load=load)], flows=1, attributes=attributes)
+    assert netsel.record(world).flows["throughput_mbps"].min() > 0
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 #include "ns3/node.h"
 #include "ns3/object-ptr-container.h"
 #include "ns3/pointer.h"
-#include "ns3/string.h"
+#include "ns3/socket.h"
 
 #include <set>
 
@@ -20,7 +20,8 @@ namespace
 void
 CollectObjects(Ptr<const Object> object, std::set<const Object*>& found)
 {
-    if (!object || !found.insert(PeekPointer(object)).second)
+    // A socket starts from the defaults, and then changes its own values.
+    if (!object || DynamicCast<const Socket>(object) || !found.insert(PeekPointer(object)).second)
     {
         return;
     }
