@@ -6,7 +6,6 @@ from typing import Any
 
 from netsel_bridge.errors import InputError
 
-_NOISE_FIGURES_DB = {"LteUePhy": 9, "LteEnbPhy": 5}  # ns-3's defaults
 _NO_FIELD = ""
 # From a pattern for the name after "ns3::" to the fields that decide the same thing.
 _FIELDS = {
@@ -75,10 +74,9 @@ _PICKED_BY = {
 }
 
 
-def noise_figure_db(attributes: Mapping[str, Any], receiver: str) -> float:
-    name = f"ns3::{receiver}::NoiseFigure"
+def read_number(attributes: Mapping[str, Any], name: str, default: float) -> float:
     try:
-        return float(attributes.get(name, _NOISE_FIGURES_DB[receiver]))
+        return float(attributes.get(name, default))
     except ValueError:
         raise InputError(f"attributes: {name} must be a number, not {attributes[name]!r}") from None
 

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from netsel_bridge.errors import InputError
 from netsel_ns3 import spectrum
-from netsel_ns3.attributes import noise_figure_db
+from netsel_ns3.attributes import read_number
 from netsel_ns3.lte_budget import Downlink, downlink_works, uplink_works
 from netsel_ns3.record import Decibels, Fraction, Metres, Point, Rate, Record, Seconds
 
@@ -156,16 +156,16 @@ class Lte(Cell, frozen=True, tag="lte", kw_only=True):
             return Downlink(cell.carrier_mhz, blocks, cell.power_dbm - loss_db)
 
         own, rivals = downlink(self, loss_db), list(itertools.starmap(downlink, others))
+        terminal_noise_db = read_number(attributes, "ns3::LteUePhy::NoiseFigure", 9)
+        cell_noise_db = read_number(attributes, "ns3::LteEnbPhy::NoiseFigure", 5)
         return (
             super().covers(loss_db, others, attributes)
-            & downlink_works(own, rivals, noise_figure_db(attributes, "LteUePhy"))
-            & uplink_works(
-                self.terminal_power_dbm - loss_db, noise_figure_db(attributes, "LteEnbPhy")
-            )
+            & downlink_works(own, rivals, terminal_noise_db)
+            & uplink_works(self.terminal_power_dbm - loss_db, cell_noise_db)
         )
 
 
-_WIFI_NOISE_DBM = -94  # In 20 MHz, with ns-3's noise figure of 7 dB.
+_THERMAL_NOISE_DBM = -101  # In 20 MHz.
 # For each MCS, where ns-3 decodes nine in ten full frames. It detects no preamble under 4 dB.
 _WIFI_SNR_DB = (4, 4, 6.5, 9.8, 12.9, 17.1, 18.4, 19.7, 23.8, 25.2, 32.5, 34.4)
 _WIFI_FADE_MARGIN_DB = 3
@@ -207,12 +207,30 @@ class Wifi(Cell, frozen=True, tag="wifi", kw_only=True):
     def max_loss_db(self) -> float:
         """The loss at which the power in 20 MHz falls to the sensitivity or, if that comes
         sooner, at which either end can only just decode the other."""
-        decodable_dbm = _WIFI_NOISE_DBM + _WIFI_SNR_DB[self.mcs or 0] + _WIFI_FADE_MARGIN_DB
-        budget_db = min(
-            self.power_dbm - self.sensitivity_dbm,
-            min(self.power_dbm, self.terminal_power_dbm) - decodable_dbm,
+        heard_db = self._budget_db(self.power_dbm, self.sensitivity_dbm)
+        return min(heard_db, self._decodable_loss_db({}))
+
+    def covers(self, loss_db: np.ndarray, others: Others, attributes: Attributes) -> np.ndarray:
+        return loss_db <= min(self.max_loss_db, self._decodable_loss_db(attributes))
+
+    def _decodable_loss_db(self, attributes: Attributes) -> float:
+        def setting(name: str, default: float) -> float:
+            return read_number(attributes, f"ns3::{name}", default)
+
+        snr_db = max(
+            _WIFI_SNR_DB[self.mcs or 0], setting("ThresholdPreambleDetectionModel::Threshold", 4)
         )
-        return budget_db - 10 * math.log10(self.width_mhz / 20)
+        least_dbm = max(
+            _THERMAL_NOISE_DBM + setting("WifiPhy::RxNoiseFigure", 7) + snr_db,
+            setting("ThresholdPreambleDetectionModel::MinimumRssi", -math.inf),
+            setting("WifiPhy::RxSensitivity", -math.inf),
+        )
+        gain_db = setting("WifiPhy::TxGain", 0) + setting("WifiPhy::RxGain", 0)
+        power_dbm = min(self.power_dbm, self.terminal_power_dbm) + gain_db
+        return self._budget_db(power_dbm, least_dbm + _WIFI_FADE_MARGIN_DB)
+
+    def _budget_db(self, power_dbm: float, least_dbm: float) -> float:
+        return power_dbm - least_dbm - 10 * math.log10(self.width_mhz / 20)
 
 
 Network = Lte | Wifi

@@ -80,3 +80,22 @@ def test_an_accepted_attribute_changes_the_packets(network, name, value):
         return netsel.record(world).flows["delay_s"].mean()
 
     assert delay_s({f"ns3::{name}": value}) > delay_s({})
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("WifiPhy::RxNoiseFigure", 22),
+        ("WifiPhy::RxSensitivity", -70),
+        ("WifiPhy::RxGain", -15),
+        ("WifiPhy::TxGain", -15),
+        ("ThresholdPreambleDetectionModel::MinimumRssi", -70),
+        ("ThresholdPreambleDetectionModel::Threshold", 20),
+    ],
+)
+def test_wifi_coverage_ends_before_a_worse_radio_goes_deaf(name, value):
+    walk = netsel.Waypoints(points_m=[(2, 0), (70, 0)], speed_mps=10)
+    fields = {"networks": [WIFI], "users": [walk], "traffic_types": ["live-audio"], "flows": 9}
+    flows = netsel.record(scenario(attributes={f"ns3::{name}": value}, **fields)).flows
+    assert flows["available"].iloc[0]
+    assert flows.query("available")["loss_rate"].max() < 0.1
