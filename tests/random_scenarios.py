@@ -112,7 +112,10 @@ def _route(draw):
                 corners_m=((-40, -40), (draw.randint(0, 99), 40)),
                 **draw.some(speed_mps=(2, draw.scale(2, 60)), pause_s=draw.scale(0.1, 2)),
             ),
-            netsel.Ns2Trace(points=[(2.5 * i, *point) for i, point in enumerate(points_m)]),
+            netsel.Ns2Trace(
+                points=[(2.5 * i, *point) for i, point in enumerate(points_m)],
+                start_s=None if len(points_m) % 2 else len(points_m) / 2,
+            ),
         ]
     )
 

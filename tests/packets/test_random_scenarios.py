@@ -21,7 +21,8 @@ def test_the_generator_varies_every_field():
         for name, value in msgspec.structs.asdict(record).items():
             seen.setdefault(f"{type(record).__name__}.{name}", set()).add(repr(value))
     # Loading turns a trace's file into its points.
-    not_simulated = {"Scenario.origin", "Ns2Trace.path", "Ns2Trace.node"}
+    of_files = {f"Ns2Trace.{name}" for name in ("path", "node", "points_node", "departure_s")}
+    not_simulated = {"Scenario.origin", *of_files}
     assert {name for name, values in seen.items() if len(values) == 1} == not_simulated
 
 
