@@ -245,3 +245,8 @@ def test_a_fast_network_does_not_make_up_for_late_or_lost_audio(delay_s, loss_ra
     kpis = {"delay_s": delay_s, "loss_rate": loss_rate, "rounded": False}
     g107 = e_model(delay_s + 0.04, loss_rate, listening=True)
     assert mos("live-audio", throughput_mbps=3, **kpis) == pytest.approx(g107, abs=0.35)
+
+
+@pytest.mark.parametrize("traffic_type", ["meeting-video", "live-video"])
+def test_a_fast_network_does_not_make_up_for_lost_video(traffic_type):
+    assert mos(traffic_type, throughput_mbps=50, delay_s=0.02, loss_rate=0.5) == 1

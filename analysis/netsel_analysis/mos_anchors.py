@@ -40,8 +40,9 @@ _RETRY_TIMEOUT_S = 1.0
 
 # What the sources of the streams with a throughput term send, on average.
 SOURCE_MBPS = {"live-audio": 0.128, "meeting-video": 2.0, "live-video": 3.0}
-# Audio gains nothing from a faster network, where video could be sent in better quality.
+# A stream gains nothing beyond its fastest anchor, where its curve would go on rising.
 MAX_MBPS = {"live-audio": SOURCE_MBPS["live-audio"]}
+MAX_MBPS |= dict.fromkeys(("meeting-video", "live-video"), max(_VIDEO))
 # Ours: at these goodputs a stream is unusable, even with no delay and no loss.
 _STARVED_MBPS = {"live-audio": 0.001, "meeting-video": 0.05, "live-video": 0.05}
 # Ours: a thin type's score ignores throughput, so it starves in a queue.
