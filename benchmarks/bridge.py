@@ -14,8 +14,8 @@ from netsel_bridge import messages
 from netsel_bridge.client import Client
 from netsel_bridge.messages import Choice, Done, Hello, Offer, Report, Request
 from netsel_bridge.server import Server
-from netsel_ns3.fork import fork, wait
-from netsel_ns3.launcher import private_folder
+from netsel_ns3.process.fork import fork, wait
+from netsel_ns3.process.launcher import private_folder
 
 TRIPS, ROUNDS, NETWORKS = 10_000, 7, 5
 

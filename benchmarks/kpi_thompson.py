@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 import netsel
-from netsel.campaign.pool import usable_cores
+from netsel.workers.pool import usable_cores
 from netsel_agent.catalogue import PAPER_POLICIES
 from netsel_agent.registry import parse_policy
+from netsel_analysis.models.synthetic import paper_models, true_means
 from netsel_analysis.paper.experiment import (
     N_NETWORKS,
     STREAMING_TYPES,
@@ -24,7 +25,6 @@ from netsel_analysis.paper.experiment import (
     paper_setups,
     run_experiment,
 )
-from netsel_analysis.synthetic import paper_models, true_means
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
 
 SEEDS = range(50)

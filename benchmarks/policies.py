@@ -15,11 +15,11 @@ from functools import partial
 
 import numpy as np
 
-from netsel_agent.features import polynomial_features
+from netsel_agent.policies.features import polynomial_features
 from netsel_agent.problem import Flow, Outcome
 from netsel_agent.registry import default_problem, make_policy
 from netsel_agent.runner import outcome_at, play
-from netsel_analysis.synthetic import draw_table, paper_models
+from netsel_analysis.models.synthetic import draw_table, paper_models
 
 N_NETWORKS, STEPS, ROUNDS = 5, 5000, 5
 PROBLEM = default_problem(N_NETWORKS)

@@ -13,15 +13,15 @@ import time
 from pathlib import Path
 
 import netsel
-from netsel.agents import LocalAgent, hello_of, steer
-from netsel.live import plan_jobs
-from netsel.session import Session
-from netsel.spec import RunSpec
+from netsel.simulate.deciders import LocalAgent, hello_of, steer
+from netsel.simulate.session import Session
+from netsel.simulate.simulators import plan_jobs
+from netsel.simulate.spec import RunSpec
 from netsel_agent.registry import parse_policy
 from netsel_bridge.server import Server
-from netsel_ns3.fork import fork, wait
-from netsel_ns3.jobs import DomainJob
-from netsel_ns3.launcher import private_folder
+from netsel_ns3.process.fork import fork, wait
+from netsel_ns3.process.jobs import DomainJob
+from netsel_ns3.process.launcher import private_folder
 from netsel_ns3.sim import flow_loop
 from netsel_ns3.sim.domain import run_domain
 from netsel_ns3.sim.rehearsal import rehearse

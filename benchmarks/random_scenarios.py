@@ -8,7 +8,7 @@ from pathlib import Path
 
 import netsel
 
-GENERATOR = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "random_scenarios.py"))
+GENERATOR = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/random_scenarios.py"))
 
 
 def main():

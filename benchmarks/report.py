@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from netsel.results import Result, load, save
+from netsel.store.results import Result, load, save
 
 FLOWS = 1_000_000
 

@@ -6,8 +6,9 @@ Usage: python benchmarks/seed_sweep.py FOLDER
 import sys
 
 import netsel
-from netsel.campaign import Failure, run_campaign
-from netsel.runs import RunSpec
+from netsel.experiments.campaign import run_campaign
+from netsel.simulate.run import RunSpec
+from netsel.workers.task import Failure
 from netsel_agent.registry import parse_policy
 
 SHORTENED = {

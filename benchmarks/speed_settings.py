@@ -13,8 +13,8 @@ from scipy import stats
 from speed import plain_settings
 
 import netsel
-from netsel.campaign import run_campaign
-from netsel.runs import RunSpec
+from netsel.experiments.campaign import run_campaign
+from netsel.simulate.run import RunSpec
 
 SEEDS, FLOWS = range(100, 106), 120
 KPIS = ["mos", "delay_s", "throughput_mbps"]

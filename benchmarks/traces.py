@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from netsel_agent.mos import mos
-from netsel_analysis.families import PAPER_MODEL
-from netsel_analysis.goodness import fit_traces
-from netsel_analysis.traces import read_trace
+from netsel_analysis.models.families import PAPER_MODEL
+from netsel_analysis.models.goodness import fit_traces
+from netsel_analysis.traces.reading import read_trace
 
 
 def cpu_s(work: Callable[[], object], number: int = 1) -> float:

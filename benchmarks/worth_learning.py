@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 import netsel
-from netsel.campaign import run_campaign
-from netsel.runs import RunSpec
+from netsel.experiments.campaign import run_campaign
+from netsel.simulate.run import RunSpec
 from netsel_agent.registry import parse_policy
 
 FLOWS = {"commute": 320, "load-shift": 120, "two-cell": 120, "stationary": 88, "crowd": 10}

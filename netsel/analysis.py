@@ -1,7 +1,21 @@
 """Each analysis as a function from DataFrames to a DataFrame or a Matplotlib figure."""
 
-from netsel_analysis.families import PAPER_MODEL, KpiModel, fit_model
-from netsel_analysis.goodness import fit_traces, goodness_of_fit
+from netsel_analysis.kpis.dependence import kpi_autocorrelation, kpi_dependence
+from netsel_analysis.kpis.distributions import (
+    kpi_distances,
+    kpi_quantiles,
+    kpi_samples,
+    kpi_summary,
+)
+from netsel_analysis.ladder.metrics import (
+    expected_regret,
+    hindsight_regret,
+    jain_index,
+    network_means,
+    user_summary,
+)
+from netsel_analysis.models.families import PAPER_MODEL, KpiModel, fit_model
+from netsel_analysis.models.goodness import fit_traces, goodness_of_fit
 from netsel_analysis.report.kpi_figures import autocorrelation_figure, kpi_figure
 from netsel_analysis.report.policy_figures import (
     contrast_figure,
@@ -11,17 +25,9 @@ from netsel_analysis.report.policy_figures import (
 )
 from netsel_analysis.report.style import paper_style
 from netsel_analysis.report.tables import latex_table
-from netsel_analysis.study.contrasts import contrast_levels, contrast_steps, verdict
-from netsel_analysis.study.dependence import kpi_autocorrelation, kpi_dependence
-from netsel_analysis.study.kpis import kpi_distances, kpi_quantiles, kpi_samples, kpi_summary
-from netsel_analysis.study.metrics import (
-    expected_regret,
-    hindsight_regret,
-    jain_index,
-    network_means,
-    user_summary,
-)
-from netsel_analysis.study.rankings import (
+from netsel_analysis.traces.reading import read_trace
+from netsel_analysis.verdict.contrasts import contrast_levels, contrast_steps, verdict
+from netsel_analysis.verdict.rankings import (
     deployment_loss,
     lead_over,
     rank_correlation,
@@ -30,8 +36,7 @@ from netsel_analysis.study.rankings import (
     swaps,
     winners,
 )
-from netsel_analysis.study.scores import by_level, summary
-from netsel_analysis.traces import read_trace
+from netsel_analysis.verdict.scores import by_level, summary
 
 __all__ = [
     "PAPER_MODEL",

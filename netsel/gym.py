@@ -7,15 +7,15 @@ from typing import Any, Protocol
 import msgspec
 import numpy as np
 
-from netsel.live import LiveRun
-from netsel.scenarios import load_scenario, problem_of
-from netsel.spec import RunSpec
-from netsel_agent.baselines import StrongestSignal
+from netsel.scenarios.loading import load_scenario, problem_of
+from netsel.simulate.simulators import LiveRun
+from netsel.simulate.spec import RunSpec
+from netsel_agent.policies.baselines import StrongestSignal
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem
 from netsel_agent.runner import OutcomeTable, flows_of, outcome_at
-from netsel_analysis.synthetic import draw_table, paper_models
+from netsel_analysis.models.synthetic import draw_table, paper_models
 from netsel_bridge.errors import InputError, NetselError
 
 try:

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
+from paths import ROOT
 
 import netsel
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
     r'(?<!<!-- not run -->\n)^```(python|toml)(?: title="(.+?)")?\n(.*?)^```', re.M | re.S

@@ -16,8 +16,8 @@ def agent(
     keys: Keys = None,
 ) -> None:
     """Decide the flows of one `netsel run --agent ENDPOINT`."""
-    from netsel.agents import LocalAgent, problem_in, steer
-    from netsel.session import Session
+    from netsel.simulate.deciders import LocalAgent, problem_in, steer
+    from netsel.simulate.session import Session
     from netsel_agent.registry import parse_policy
     from netsel_bridge.server import Server
 

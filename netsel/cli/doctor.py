@@ -5,7 +5,7 @@ import typer
 
 def doctor() -> None:
     """Check the install with a tiny simulation, and say how to mend what fails."""
-    from netsel.doctor import diagnose
+    from netsel.checks.doctor import diagnose
 
     failed = False
     for finding in diagnose():

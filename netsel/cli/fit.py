@@ -40,8 +40,8 @@ def fit(
     """Fit the paper's distributions to measured traces, and say how well they fit."""
     import pandas as pd
 
-    from netsel_analysis.goodness import fit_traces
-    from netsel_analysis.traces import read_trace
+    from netsel_analysis.models.goodness import fit_traces
+    from netsel_analysis.traces.reading import read_trace
 
     renames = dict(_rename(text) for text in column or ())
     read = {str(path): read_trace(path, renames) for path in dict.fromkeys(traces)}
@@ -85,7 +85,7 @@ def _only(trace: "pd.DataFrame", networks: list[str]) -> "pd.DataFrame":
 
 
 def _network_text(network: str, rows: "pd.DataFrame") -> str:
-    from netsel_analysis.goodness import PARAMETERS
+    from netsel_analysis.models.goodness import PARAMETERS
 
     layout = "    {:<16}{:>8}  {:<58}{:>6}{:>10}{:>10}{:>10}"
     title = f"  {network}"
@@ -114,9 +114,9 @@ def _save(
     folder: Path,
     overwrite: bool,
 ) -> None:
-    from netsel.results import Result, new_manifest, save
-    from netsel_analysis.text import write_csv
-    from netsel_analysis.trace_plot import save_fit_figures
+    from netsel.store.results import Result, new_manifest, save
+    from netsel_analysis.report.text import write_csv
+    from netsel_analysis.traces.figure import save_fit_figures
 
     save(Result(new_manifest("fit", traces=notes), {"fits": fits}), folder, overwrite)
     write_csv(fits, folder / "fits.csv")

@@ -7,7 +7,7 @@ import typer
 
 def list_names() -> None:
     """List the scenarios, policies and traffic types."""
-    from netsel.shipped import shipped_scenarios, summary_of
+    from netsel.scenarios.shipped import shipped_scenarios, summary_of
     from netsel_agent.catalogue import POLICIES
     from netsel_bridge.traffic_types import TRAFFIC_TYPES
 

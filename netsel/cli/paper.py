@@ -21,7 +21,7 @@ def paper(
     overwrite: Overwrite = False,
 ) -> None:
     """Repeat the synthetic experiment of Martínez et al. (2023). Needs no ns-3."""
-    from netsel.paper import run_paper
+    from netsel.experiments.paper import run_paper
 
     with progress_bar("tuning and runs") as progress:
         result = run_paper(

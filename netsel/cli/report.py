@@ -16,6 +16,6 @@ def report(
     trace: Traces = None,
 ) -> None:
     """Draw a result's report again, without simulating."""
-    from netsel.reports import write_report
+    from netsel.experiments.report import write_report
 
     typer.echo(f"Report: {write_report(folder, trace or ())}")

@@ -18,7 +18,7 @@ from netsel.cli.options import (
 from netsel_bridge.errors import InputError
 
 if TYPE_CHECKING:
-    from netsel.spec import RunSpec
+    from netsel.simulate.spec import RunSpec
 
 Traces = Annotated[
     list[str] | None,
@@ -52,8 +52,8 @@ def run(
     overwrite: Overwrite = False,
 ) -> None:
     """Let a policy steer a scenario's flows in ns-3."""
-    from netsel.scenarios import load_scenario
-    from netsel.spec import RunSpec
+    from netsel.scenarios.loading import load_scenario
+    from netsel.simulate.spec import RunSpec
     from netsel_agent.registry import PolicySpec, parse_policy
 
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
@@ -75,9 +75,9 @@ def record(
     overwrite: Overwrite = False,
 ) -> None:
     """Send every flow over every network, for policies to replay."""
-    from netsel.scenarios import load_scenario
-    from netsel.spec import RunSpec
-    from netsel_ns3.scenario import replay_obstacle
+    from netsel.scenarios.loading import load_scenario
+    from netsel.simulate.spec import RunSpec
+    from netsel_ns3.scenario.scenario import replay_obstacle
 
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
     if obstacle := replay_obstacle(loaded):
@@ -88,12 +88,12 @@ def record(
 def _simulate(
     spec: "RunSpec", out: Path, overwrite: bool, agent: str | None = None, keys: Path | None = None
 ) -> None:
-    from netsel_ns3.launcher import borrow_host, return_host
+    from netsel_ns3.process.launcher import borrow_host, return_host
 
     # ns-3 loads on another core while this process imports pandas and the policy.
     return_host(borrow_host())
-    from netsel.runs import execute
-    from netsel.summary import summary_text
+    from netsel.cli.run_summary import summary_text
+    from netsel.simulate.run import execute
 
     if agent:
         typer.echo(f"Connecting to the agent at {agent}", err=True)

@@ -58,11 +58,11 @@ def study(
     overwrite: Overwrite = False,
 ) -> None:
     """Say whether a result on synthetic distributions survives packets, and why not."""
-    from netsel.scenarios import load_scenario
+    from netsel.scenarios.loading import load_scenario
 
     resolved = load_scenario(scenario, flows=flows, overrides=overrides or ())
 
-    from netsel.study import run_study
+    from netsel.experiments.study import run_study
     from netsel_analysis.report.files import PAGE_NAME
     from netsel_analysis.report.terminal import study_text
 

@@ -39,8 +39,8 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Run policies in closed loop over a grid of scenario fields and policy parameters."""
-    from netsel.campaign.grid import parse_vary
-    from netsel.campaign.sweep import sweep as run_sweep
+    from netsel.experiments.sweep import sweep as run_sweep
+    from netsel.experiments.sweep_grid import parse_vary
 
     with progress_bar("runs") as progress:
         result = run_sweep(

@@ -7,7 +7,7 @@ from netsel_bridge.errors import NetselError
 
 def validate() -> None:
     """Check the LTE and 802.11ax cells and TCP against known figures. Takes under a minute."""
-    from netsel.validation import run_checks
+    from netsel.checks.validate import run_checks
 
     typer.echo(f"{'Check':56}{'Expected':>14}{'Measured':>10}")
     misses = 0

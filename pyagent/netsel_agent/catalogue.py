@@ -77,7 +77,7 @@ def _contextual(solver: str, degree: int, m0: int = 0, m1: int = 0) -> Entry:
         }
     return Entry(
         f"contextual UCB, {('linear', 'quadratic', 'cubic')[degree - 1]} model, {memory}",
-        "kernels.linucb:ContextualUcb",
+        "policies.contextual:ContextualUcb",
         parameters,
         {"solver": solver, "degree": degree},
         _FORGETTING_ALPHAS if forgets else _ALPHAS,
@@ -89,7 +89,7 @@ _ALPHA = {"alpha": Parameter(float, 1.0)}
 PAPER_POLICIES = {
     "ucb1": Entry(
         "UCB1, blind to the traffic type",
-        "kernels.ucb:Ucb1",
+        "policies.ucb:Ucb1",
         _ALPHA,
         candidates=_ALPHAS,
         context_free=True,
@@ -106,7 +106,7 @@ PAPER_POLICIES = {
 POLICIES = PAPER_POLICIES | {
     "m-ucb": Entry(
         "Monitored UCB: restarts an index policy when it detects a change",
-        "kernels.monitored:MonitoredUcb",
+        "policies.monitored:MonitoredUcb",
         {
             "index": Parameter(str, "ucb1", choices=(*PAPER_POLICIES, "discounted-ucb")),
             **_ALPHA,
@@ -124,7 +124,7 @@ POLICIES = PAPER_POLICIES | {
     ),
     "kpi-thompson": Entry(
         "learns each network from every flow's KPIs and detects its changes",
-        "kernels.kpi_thompson:KpiThompson",
+        "policies.kpi_thompson.policy:KpiThompson",
         {
             "spread": Parameter(float, 0.3),
             "optimism": Parameter(float, 0.6),
@@ -132,34 +132,40 @@ POLICIES = PAPER_POLICIES | {
             "mismatch": Parameter(float, 0.3, 1e-3),
         },
     ),
-    "random": Entry("any available network", "baselines:Random"),
-    "fixed:NETWORK": Entry("that network, or the strongest while it is away", "baselines:fixed"),
-    "wifi-first": Entry("the strongest Wi-Fi network, if there is one", "baselines:wifi_first"),
-    "strongest-signal": Entry("the network with the best signal", "baselines:StrongestSignal"),
+    "random": Entry("any available network", "policies.baselines:Random"),
+    "fixed:NETWORK": Entry(
+        "that network, or the strongest while it is away", "policies.baselines:fixed"
+    ),
+    "wifi-first": Entry(
+        "the strongest Wi-Fi network, if there is one", "policies.baselines:wifi_first"
+    ),
+    "strongest-signal": Entry(
+        "the network with the best signal", "policies.baselines:StrongestSignal"
+    ),
     "discounted-ucb": Entry(
         "UCB1 that discounts old outcomes",
-        "kernels.ucb:DiscountedUcb",
+        "policies.ucb:DiscountedUcb",
         {**_ALPHA, "gamma": Parameter(float, None, 0.01, 1)},
         candidates=_memories("gamma", lambda flows: round(1 - 2 / flows, 6)),
         context_free=True,
     ),
     "sliding-window-ucb": Entry(
         "UCB1 on the last w outcomes",
-        "kernels.ucb:SlidingWindowUcb",
+        "policies.ucb:SlidingWindowUcb",
         {**_ALPHA, "w": Parameter(int, None, 1, 1e7)},
         candidates=_memories("w", ceil),
         context_free=True,
     ),
     "thompson": Entry(
         "Gaussian Thompson sampling, blind to the traffic type",
-        "kernels.randomised:Thompson",
+        "policies.randomised:Thompson",
         {"sigma": Parameter(float, 1.0, 1e-6)},
         candidates=_each("sigma", 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.5),
         context_free=True,
     ),
     "exp3": Entry(
         "exponential weights, for rewards that follow no distribution",
-        "kernels.randomised:Exp3",
+        "policies.randomised:Exp3",
         {"gamma": Parameter(float, None, 1e-6, 1)},
         candidates=_each("gamma", 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5),
         context_free=True,

@@ -12,7 +12,7 @@ from netsel_agent.mos import default_table
 from netsel_agent.policy import Policy, checked_choice
 from netsel_agent.problem import Flow, Network, Outcome, Problem
 from netsel_agent.registry import build_policy, parse_policy
-from netsel_agent.user_policy import describe_failure
+from netsel_agent.user_files.policy_class import describe_failure
 from netsel_bridge.errors import InputError
 
 _N_FLOWS = 300

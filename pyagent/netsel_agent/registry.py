@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from netsel_agent.catalogue import POLICIES, TUNING_BUDGET, Entry
 from netsel_agent.mos import default_table
 from netsel_agent.parameters import Value, format_value, parse_value, plain_value
-from netsel_agent.per_type import PerType, problem_of_type
+from netsel_agent.policies.per_type import PerType, problem_of_type
 from netsel_agent.policy import Policy
 from netsel_agent.problem import MAX_NETWORKS, Network, Problem
-from netsel_agent.user_code import modules_of
-from netsel_agent.user_policy import load_class
-from netsel_agent.user_sources import UserModule, read_source
+from netsel_agent.user_files.policy_class import load_class
+from netsel_agent.user_files.running import modules_of
+from netsel_agent.user_files.sources import UserModule, read_source
 from netsel_bridge.errors import InputError, unknown_name
 
 DEFAULT_HORIZON = 120_000

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from netsel_agent.per_type import PerType
+from netsel_agent.policies.per_type import PerType
 from netsel_agent.policy import Policy, checked_choice
 from netsel_agent.problem import BEST_MOS, MAX_KPI, WORST_MOS, Flow, Outcome, Problem
 from netsel_bridge.errors import InputError

@@ -14,8 +14,8 @@ from netsel_agent.mos import default_table
 from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import PolicySpec, build_policy, tuning_grid
 from netsel_agent.runner import play
-from netsel_analysis.study.metrics import TIE_MOS
-from netsel_analysis.synthetic import PAPER_SPREAD, draw_table, paper_models, true_means
+from netsel_analysis.ladder.metrics import TIE_MOS
+from netsel_analysis.models.synthetic import PAPER_SPREAD, draw_table, paper_models, true_means
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
 
 N_NETWORKS = 5

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from netsel_analysis.families import KPIS
+from netsel_analysis.kpis.distributions import ALL, MEASURED, PACKETS
+from netsel_analysis.models.families import KPIS
 from netsel_analysis.report.style import PAGE_IN, add_legend, colours, paper_style
-from netsel_analysis.study.kpis import ALL, MEASURED, PACKETS
-from netsel_analysis.text import plot_text
+from netsel_analysis.report.text import plot_text
 
 LEAST_PAIRS = 20
 _LABELS = {

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from netsel_analysis.report.kpi_figures import LEAST_PAIRS, autocorrelation_figure, kpi_figure
-from netsel_analysis.report.page import Page
-from netsel_analysis.study.kpis import (
+from netsel_analysis.kpis.distributions import (
     ALL,
     MEASURED,
     MODELS,
@@ -16,6 +14,8 @@ from netsel_analysis.study.kpis import (
     kpi_summary,
     measured_samples,
 )
+from netsel_analysis.report.kpi_figures import LEAST_PAIRS, autocorrelation_figure, kpi_figure
+from netsel_analysis.report.page import Page
 
 
 def kpi_overview(summary: pd.DataFrame) -> pd.DataFrame:

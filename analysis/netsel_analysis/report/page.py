@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from netsel_analysis.report.files import FILES, LEDGER, PAGE_NAME, remove_report
 from netsel_analysis.report.style import paper_style
 from netsel_analysis.report.tables import cell_texts, latex_table
-from netsel_analysis.text import write_csv
+from netsel_analysis.report.text import write_csv
 
 _MAX_SHOWN_ROWS = 400
 _PIXELS_PER_IN = 135

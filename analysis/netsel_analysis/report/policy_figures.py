@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.report.style import (
     COLUMN_IN,
     GREY,
@@ -17,8 +16,9 @@ from netsel_analysis.report.style import (
     colours,
     paper_style,
 )
-from netsel_analysis.study.scores import HORIZONS, LEVELS, by_level
-from netsel_analysis.text import plot_text
+from netsel_analysis.report.text import plot_text
+from netsel_analysis.verdict.intervals import MARGIN_MOS
+from netsel_analysis.verdict.scores import HORIZONS, LEVELS, by_level
 
 _TIMELINE_BINS = 60
 _LEAST_BIN_FLOWS = 10

@@ -7,12 +7,12 @@ import msgspec
 import pandas as pd
 
 from netsel_agent.registry import PolicySpec
+from netsel_analysis.kpis.describe import kpi_tables
+from netsel_analysis.ladder.metrics import hindsight_regret, jain_index, user_summary
 from netsel_analysis.report.kpi_section import add_kpi_section
 from netsel_analysis.report.page import Page
 from netsel_analysis.report.policy_figures import timeline_figure
 from netsel_analysis.report.wording import Tables, counted
-from netsel_analysis.study.describe import kpi_tables
-from netsel_analysis.study.metrics import hindsight_regret, jain_index, user_summary
 
 
 def run_page(

@@ -6,15 +6,15 @@ from typing import Any
 import pandas as pd
 
 from netsel_agent.catalogue import PAPER_POLICIES
-from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.report import wording
 from netsel_analysis.report.kpi_section import add_kpi_section
 from netsel_analysis.report.page import Page
 from netsel_analysis.report.policy_figures import contrast_figure, ladder_figure, regret_figure
 from netsel_analysis.report.wording import Tables, counted
-from netsel_analysis.study import rankings
-from netsel_analysis.study.contrasts import contrast_levels, contrast_steps, verdict
-from netsel_analysis.study.scores import LEVELS, ScoreLookup, by_level, summary
+from netsel_analysis.verdict import rankings
+from netsel_analysis.verdict.contrasts import contrast_levels, contrast_steps, verdict
+from netsel_analysis.verdict.intervals import MARGIN_MOS
+from netsel_analysis.verdict.scores import LEVELS, ScoreLookup, by_level, summary
 
 _METRIC_CAPTIONS = {
     "expected_regret": "Expected regret per flow, against the best available network's mean",

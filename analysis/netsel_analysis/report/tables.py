@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from netsel_analysis.text import latex_text
+from netsel_analysis.report.text import latex_text
 
 
 def _texts(column: pd.Series) -> list[str]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from netsel_ns3.networks import Lte
-from netsel_ns3.scenario import Scenario
+from netsel_ns3.scenario.networks import Lte
+from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns
 from netsel_ns3.sim.defaults import set_from_fields, text_value
 from netsel_ns3.sim.nodes import SUBNET_MASK, add_route, assign_address

@@ -6,7 +6,7 @@
 import cppyy
 import libcppyy
 
-from netsel_ns3.install import ns3_root, plugin_library
+from netsel_ns3.process.install import ns3_root, plugin_library
 
 _PLUGIN_HEADERS = ("model/attachment.h", "model/background-load.h", "helper/*.h")
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.load import Sender, idle_periods_s, rate_changes
-from netsel_ns3.networks import MAX_TERMINALS, Lte, radio_domains
-from netsel_ns3.scenario import Scenario
-from netsel_ns3.sim import lte, wifi
+from netsel_ns3.scenario.load import Sender, idle_periods_s, rate_changes
+from netsel_ns3.scenario.networks import MAX_TERMINALS, Lte, radio_domains
+from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.workload import microseconds
+from netsel_ns3.scenario.world import STEP_S, World, loss_at_1m_db
 from netsel_ns3.sim.backhaul import build_backhaul
 from netsel_ns3.sim.bindings import plugin
 from netsel_ns3.sim.defaults import check_attributes_held, start_world
 from netsel_ns3.sim.nodes import new_node, new_terminal, new_user
+from netsel_ns3.sim.radios import lte, wifi
 from netsel_ns3.sim.site import Site
-from netsel_ns3.workload import microseconds
-from netsel_ns3.world import STEP_S, World, loss_at_1m_db
 
 
 class Topology:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.attributes import refusal
-from netsel_ns3.scenario import Scenario
+from netsel_ns3.scenario.attributes import refusal
+from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns, plugin
 
 load("core", "config", "rng-seed-manager", "string")

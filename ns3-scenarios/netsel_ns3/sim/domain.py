@@ -8,8 +8,8 @@ import numpy as np
 from netsel_bridge.client import Client
 from netsel_bridge.errors import NetselError
 from netsel_bridge.messages import PROTOCOL_VERSION, Hello, Offer
-from netsel_ns3.access import Access
-from netsel_ns3.jobs import DomainJob, no_room_for_traces, packets_path, pcap_path
+from netsel_ns3.process.jobs import DomainJob, no_room_for_traces, packets_path, pcap_path
+from netsel_ns3.scenario.access import Access
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.flow_loop import run_flows
 from netsel_ns3.sim.terminal import attach

@@ -8,9 +8,9 @@ import numpy as np
 
 from netsel_bridge.client import Client
 from netsel_bridge.messages import Done, Report, Request
+from netsel_ns3.scenario.workload import Schedule, Workload, microseconds
 from netsel_ns3.sim.oracle import Trial
 from netsel_ns3.sim.terminal import run_until, take_report
-from netsel_ns3.workload import Schedule, Workload, microseconds
 
 # For a flow: whether each network covers its user, and each one's signal.
 Sense = Callable[[int], tuple[Sequence[bool], Sequence[float | None]]]

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from netsel_ns3.routes import Track
+from netsel_ns3.scenario.routes import Track
+from netsel_ns3.scenario.world import TERMINAL_HEIGHT_M
 from netsel_ns3.sim.bindings import load, ns
-from netsel_ns3.world import TERMINAL_HEIGHT_M
 
 load("mobility", "constant-position-mobility-model", "waypoint-mobility-model")
 load("internet", "internet-stack-helper", "ipv4-static-routing-helper")

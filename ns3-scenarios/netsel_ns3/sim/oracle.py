@@ -7,7 +7,7 @@ import msgspec
 
 from netsel_bridge.errors import NetselError
 from netsel_bridge.messages import Report
-from netsel_ns3.fork import describe_exit, fork, wait
+from netsel_ns3.process.fork import describe_exit, fork, wait
 from netsel_ns3.sim.terminal import run_until, take_report
 
 _DRAIN_STEP_US = 25_000

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.access import Access
+from netsel_ns3.scenario.access import Access
+from netsel_ns3.scenario.workload import microseconds
 from netsel_ns3.sim.terminal import run_until
-from netsel_ns3.workload import microseconds
 
 _LONGEST_WARMUP_S = 120
 

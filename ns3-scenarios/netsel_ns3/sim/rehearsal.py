@@ -2,9 +2,9 @@
 
 import gc
 
-from netsel_ns3.networks import Load, Lte, Wifi
-from netsel_ns3.routes import Waypoints
-from netsel_ns3.scenario import Scenario
+from netsel_ns3.scenario.networks import Load, Lte, Wifi
+from netsel_ns3.scenario.routes import Waypoints
+from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from netsel_ns3.networks import Network
+from netsel_ns3.scenario.networks import Network
 
 _STREAMS_PER_ENTITY = 200
 _STREAMS_PER_NETWORK = 10_000_000

@@ -7,7 +7,7 @@ from typing import Any
 
 from netsel_bridge.errors import InputError, NetselError
 from netsel_bridge.messages import Report
-from netsel_ns3.access import Access
+from netsel_ns3.scenario.access import Access
 from netsel_ns3.sim.bindings import plugin
 
 # The nodes call back into each of them for as long as they exist, even into a refused one.

@@ -1,0 +1,1 @@
+"""Describes packet-level KPIs beside the synthetic ones."""

@@ -1,0 +1,1 @@
+"""The levels of a study, and playing policies on them."""

@@ -1,0 +1,1 @@
+"""The paper's KPI distributions: fitting, drawing and goodness of fit."""

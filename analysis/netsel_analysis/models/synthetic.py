@@ -1,0 +1,108 @@
+"""The paper's synthetic world: independent KPI draws per network, scored as MOS."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import cache
+
+import numpy as np
+from scipy.special import betaincinv, ndtr, ndtri
+
+from netsel_agent.problem import WORST_MOS, Problem
+from netsel_agent.runner import OutcomeTable
+from netsel_analysis.models.families import PAPER_MODEL, KpiModel
+
+# The paper says only that each network's parameters were "slightly modified".
+PAPER_SPREAD = 0.25
+
+_FLOW_GAP_S = 1.0  # the paper counts steps, but a policy may go by the clock
+_N_POINTS = 2**14
+_N_LOSS_QUANTILES = 2**11
+_PLASTIC_NUMBER = 1.324717957244746  # its powers spread points evenly over a square
+
+
+def paper_models(
+    n_networks: int, n_epochs: int, world_seed: int, spread: float = PAPER_SPREAD
+) -> list[list[KpiModel]]:
+    """[epoch][network]: each published parameter times its own draw from 1 ± `spread`."""
+    rng = np.random.default_rng([world_seed, *b"world"])
+    published = np.array(astuple(PAPER_MODEL)[:6])
+    factors = rng.uniform(1 - spread, 1 + spread, (n_epochs, n_networks, len(published)))
+    return [[KpiModel(*values) for values in epoch] for epoch in (published * factors).tolist()]
+
+
+def true_mean_mos(model: KpiModel, problem: Problem, technology: str = "") -> np.ndarray:
+    """The mean MOS of each of the problem's traffic types, by quadrature, to within 0.002.
+
+    It is NaN for a type that needs a KPI which the model lacks.
+    """
+    means = np.full(len(problem.traffic_types), WORST_MOS)
+    if model.silent_share == 1:
+        return means
+    throughput, delay, loss, weight = _quadrature(model)
+    table = problem.mos_table
+    for index, name in enumerate(problem.traffic_types):
+        kpis = (0.0 if table.is_thin(name) else throughput, delay, loss)
+        if any(np.isnan(kpi).any() for kpi in kpis):
+            means[index] = np.nan
+        else:
+            means[index] = np.average(table.score(name, *kpis, technology), weights=weight)
+    return WORST_MOS + (1 - model.silent_share) * (means - WORST_MOS)
+
+
+def true_means(models: Sequence[Sequence[KpiModel]], problem: Problem) -> np.ndarray:
+    """[epoch, traffic type, network] from models [epoch][network]."""
+    means = [
+        [
+            true_mean_mos(model, problem, network.technology)
+            for model, network in zip(epoch, problem.networks, strict=True)
+        ]
+        for epoch in models
+    ]
+    return np.array(means).transpose(0, 2, 1)
+
+
+@cache
+def _even_points() -> np.ndarray:
+    return (0.5 + np.outer(_PLASTIC_NUMBER ** -np.arange(1.0, 3), np.arange(_N_POINTS))) % 1
+
+
+def _quadrature(model: KpiModel) -> tuple[np.ndarray, ...]:
+    """Throughput, delay, loss and weight of points that stand for the model's distribution."""
+    first, second = _even_points()
+    # For inverse Gaussian x, z = √(λ/x)·(x/μ − 1) has the normal density times 2μ/(μ + x).
+    mean = model.throughput_mean_mbps
+    half_z = ndtri(first) * np.sqrt(mean / model.throughput_shape_mbps) / 2
+    ratio = np.exp(2 * np.arcsinh(half_z))
+    location, scale = model.delay_location_s, model.delay_scale_s
+    delay = np.maximum(location - scale * ndtri(second * ndtr(location / scale)), 0.0)
+    levels = (np.arange(_N_LOSS_QUANTILES) + 0.5) / _N_LOSS_QUANTILES
+    loss = betaincinv(model.loss_alpha, model.loss_beta, levels)
+    weight = np.nan_to_num(1 / (1 + ratio), nan=1.0)
+    return mean * ratio, delay, loss.repeat(_N_POINTS // _N_LOSS_QUANTILES), weight
+
+
+def draw_table(
+    models: Sequence[Sequence[KpiModel]], problem: Problem, epoch: np.ndarray, seed: int
+) -> OutcomeTable:
+    """Draw one flow of a random traffic type for each entry of `epoch`, on every network."""
+    rng = np.random.default_rng([seed, *b"outcomes"])
+    shape = (len(epoch), len(problem.networks))
+    traffic_type = rng.integers(len(problem.traffic_types), size=len(epoch))
+    throughput, delay, loss, mos = np.empty((4, *shape))
+    for number, epoch_models in enumerate(models):
+        rows = np.flatnonzero(epoch == number)
+        for network, model in enumerate(epoch_models):
+            at = (rows, network)
+            throughput[at], delay[at], loss[at] = model.draw(rng, len(rows))
+    for number, name in enumerate(problem.traffic_types):
+        rows = np.flatnonzero(traffic_type == number)
+        for network, described in enumerate(problem.networks):
+            at = (rows, network)
+            mos[at] = problem.mos_table.score(
+                name, throughput[at], delay[at], loss[at], described.technology
+            )
+    available, signal_db = np.ones(shape, dtype=bool), np.full(shape, np.nan)
+    time_s = np.arange(len(epoch)) * _FLOW_GAP_S
+    return OutcomeTable(
+        traffic_type, available, signal_db, throughput, delay, loss, mos, time_s=time_s
+    )

@@ -1,1 +1,0 @@
-"""The realism study: its levels, scores and verdict."""

@@ -1,0 +1,68 @@
+"""What a trace's column holds, read from its name: `[series] KPI unit`."""
+
+import re
+from typing import NamedTuple
+
+from netsel_agent.csv_file import column_key
+from netsel_analysis.models.families import KPIS
+
+_GAP = r"[\W_]*"
+_FILLER = (
+    rf"(?:(?:mean|avg|average|one{_GAP}way|packet|pkt|dl|downlink|download|down"
+    rf"|e2e|end{_GAP}to{_GAP}end){_GAP})*"
+)
+_ROUND_TRIP = rf"(?:round{_GAP}trip|rtt|ping)"
+_NAME = re.compile(
+    rf"(?:(?P<series>.+?)[\W_]+)??{_GAP}{_FILLER}(?:"
+    rf"(?P<throughput_mbps>throughput|goodput|(?:bit|data){_GAP}rate)"
+    rf"|(?P<loss_rate>(?P<echoed>{_ROUND_TRIP}{_GAP}{_FILLER})?loss)"
+    rf"|(?P<round_trip>{_ROUND_TRIP}(?:{_GAP}(?:time|delay|latency|rtt))?)"
+    rf"|(?P<delay_s>delay|latency|owd)"
+    rf"){_GAP}{_FILLER}(?:in[ _])?(?P<unit>.*)",
+    re.IGNORECASE,
+)
+_LONGEST_NAME = 100
+
+_MBPS = {"": 1e-6, "k": 1e-3, "m": 1.0, "g": 1e3}
+_RATE_UNIT = re.compile(r"([kmg]?)(b|bits?|bytes?)(?:p|per)?(?:s|sec|second)")
+_SCALES = {
+    "delay_s": dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
+    | dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3)
+    | dict.fromkeys(("us", "µs", "μs", "usec", "microseconds"), 1e-6)
+    | {"ns": 1e-9},
+    "loss_rate": dict.fromkeys(("rate", "ratio", "fraction", "share", "probability"), 1.0)
+    | {noun + unit: 0.01 for noun in ("", "rate", "ratio") for unit in ("percent", "pct")},
+}
+
+
+class KpiColumn(NamedTuple):
+    """A column that names a KPI. `scale` converts to the KPI's unit; None if `unit` is unknown."""
+
+    series: str
+    kpi: str
+    unit: str
+    scale: float | None
+    round_trip: bool
+
+
+def kpi_column(name: str) -> KpiColumn | None:
+    """Understand names such as `delay_ms`, `RTT [ms]` and `WiFi bit rate (Mbps)`."""
+    match = _NAME.fullmatch(name.replace("%", " percent")) if len(name) <= _LONGEST_NAME else None
+    if match is None:
+        return None
+    kpi = next((kpi for kpi in KPIS if match[kpi]), "delay_s")
+    unit = column_key(match["unit"])
+    scale = _rate_scale(match["unit"]) if kpi == "throughput_mbps" else _SCALES[kpi].get(unit)
+    round_trip = bool(match["round_trip"] or match["echoed"])
+    return KpiColumn(match["series"] or "", kpi, unit, scale, round_trip)
+
+
+def _rate_scale(unit: str) -> float | None:
+    match = _RATE_UNIT.fullmatch(column_key(unit))
+    if match is None:
+        return None
+    prefix, quantity = match.groups()
+    if quantity == "b" and "B/S" in unit:
+        return None  # in capitals, bits and bytes look alike
+    in_bytes = quantity.startswith("byte") or (quantity == "b" and re.search("B(/s|ps)", unit))
+    return _MBPS[prefix] * (8 if in_bytes else 1)

@@ -1,0 +1,105 @@
+"""The names of the ladder's levels, and paired look-ups in a study's `scores` table."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from netsel_analysis.verdict.intervals import Estimate, estimate
+
+LEVELS = {
+    "paper": "the published distributions",
+    "fitted": "parameters fitted to the packets",
+    "fitted-per-type": "dependence on the traffic type",
+    "resampled": "true shapes and dependence between KPIs",
+    "replayed": "correlation in time and drift inside an epoch",
+    "closed-loop": "the effect of the policy's own choices",
+}
+INDEPENDENT_LEVELS = tuple(LEVELS)[:4]
+HORIZONS = ("scenario", "paper")
+METRICS = (
+    "mean_mos",
+    "expected_regret",
+    "best_share",
+    "tie_share",
+    "recovery_flows",
+    "recovered_share",
+    "switch_rate",
+    "fairness",
+)
+
+
+@dataclass(frozen=True)
+class PerSeed:
+    """One value per seed. A difference keeps the seeds that both sides have."""
+
+    values: dict[int, float]
+    pooled: int = 1
+
+    def __sub__(self, other: "PerSeed") -> "PerSeed":
+        shared = sorted(self.values.keys() & other.values.keys())
+        differences = {seed: self.values[seed] - other.values[seed] for seed in shared}
+        return PerSeed(differences, max(self.pooled, other.pooled))
+
+    def estimate(self) -> Estimate:
+        return estimate(list(self.values.values()), self.pooled)
+
+
+class ScoreLookup:
+    """One metric of each policy per seed, by horizon, level and settings."""
+
+    def __init__(self, scores: pd.DataFrame, metric: str = "mean_mos") -> None:
+        self._runs: dict[tuple[str, str, str, str], PerSeed] = {}
+        columns = ["horizon", "level", "policy", "settings", "seed", "pooled", metric]
+        rows = zip(*(scores[column].tolist() for column in columns), strict=True)
+        for horizon, level, policy, settings, seed, pooled, value in rows:
+            key = (horizon, level, policy, settings)
+            self._runs.setdefault(key, PerSeed({}, pooled)).values[seed] = value
+
+    def of(self, horizon: str, level: str, policy: str, settings: str = "retuned") -> PerSeed:
+        return self._runs.get((horizon, level, policy, settings), PerSeed({}))
+
+    def lead(self, horizon: str, level: str, first: str, second: str) -> PerSeed:
+        """How far `first` is ahead of `second`, both tuned for that level."""
+        return self.of(horizon, level, first) - self.of(horizon, level, second)
+
+    def horizons(self) -> list[str]:
+        return [name for name in HORIZONS if any(key[0] == name for key in self._runs)]
+
+    def levels(self, horizon: str) -> list[str]:
+        return [name for name in LEVELS if self.policies(horizon, name)]
+
+    def policies(self, horizon: str, level: str) -> list[str]:
+        return list(dict.fromkeys(key[2] for key in self._runs if key[:2] == (horizon, level)))
+
+
+def summary(scores: pd.DataFrame) -> pd.DataFrame:
+    """Average each metric over seeds, per horizon, level, settings and policy.
+
+    `low` and `high` are the 95% interval of `mean_mos`. Compare two policies by their paired
+    difference (`contrast_levels`), not by whether these intervals overlap.
+    """
+    keys = ["horizon", "level", "settings", "policy"]
+    table = scores.groupby(keys, sort=False)[list(METRICS)].mean().reset_index()
+    lookup = ScoreLookup(scores)
+    estimates = [
+        lookup.of(row.horizon, row.level, row.policy, row.settings).estimate()
+        for row in table.itertuples()
+    ]
+    table.insert(4, "seeds", [each.seeds for each in estimates])
+    table.insert(6, "low", [each.interval()[0] for each in estimates])
+    table.insert(7, "high", [each.interval()[1] for each in estimates])
+    return table
+
+
+def by_level(
+    scores: pd.DataFrame,
+    metric: str = "mean_mos",
+    horizon: str = "scenario",
+    settings: str = "retuned",
+) -> pd.DataFrame:
+    """Tabulate one metric, averaged over seeds: a row per policy and a column per level."""
+    rows = scores[(scores["horizon"] == horizon) & (scores["settings"] == settings)]
+    table = rows.groupby(["policy", "level"])[metric].mean().unstack()
+    levels = [level for level in LEVELS if level in table]
+    table = table.reindex(index=rows["policy"].unique(), columns=levels)
+    return table.rename_axis(index="policy", columns=None).reset_index()

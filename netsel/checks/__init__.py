@@ -1,0 +1,1 @@
+"""Checks of the install and of the models."""

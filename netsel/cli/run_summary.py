@@ -1,0 +1,36 @@
+"""The text that `netsel run` and `netsel record` end with."""
+
+import pandas as pd
+
+from netsel.store.results import Result
+
+
+def summary_text(result: Result) -> str:
+    flows = result.flows.assign(network=result.flows["network"].fillna("(no network)"))
+    is_recording = result.manifest["kind"] == "recording"
+    sent = flows[flows["available"]] if is_recording else flows
+    by_network = sent.groupby("network").agg(
+        flows=("flow", "size"),
+        mos=("mos", "mean"),
+        throughput_mbps=("throughput_mbps", "mean"),
+        delay_s=("delay_s", "mean"),
+        loss_rate=("loss_rate", "mean"),
+    )
+    parts = ["Means by network:\n" + _text(by_network)]
+    if is_recording:
+        by_type = sent.pivot_table("mos", "traffic_type", "network")
+        return "\n\n".join([*parts, "Mean MOS by traffic type:\n" + _text(by_type)])
+    if 1 < flows["epoch"].nunique() <= 12:
+        shares = pd.crosstab(flows["epoch"], flows["network"], normalize="index")
+        shares["mean MOS"] = flows.groupby("epoch")["mos"].mean().to_numpy()
+        parts.append("Share of flows by epoch:\n" + _text(shares))
+    last = f"Mean MOS {flows['mos'].mean():.3f} over {len(flows)} flows."
+    if "counterfactuals" in result.tables and len(result.counterfactuals):
+        best = result.counterfactuals.groupby("flow")["mos"].max()
+        regret = (best - flows.set_index("flow")["mos"]).mean()
+        last += f" Hindsight regret {regret:.3f} MOS a flow, over {len(best)} flows."
+    return "\n\n".join([*parts, last])
+
+
+def _text(table: pd.DataFrame) -> str:
+    return table.rename_axis(columns=None).reset_index().to_string(index=False, float_format="%.3f")

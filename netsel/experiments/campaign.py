@@ -1,0 +1,126 @@
+"""Run what is missing from a campaign's folder."""
+
+import logging
+import shutil
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from netsel.simulate.signals import ending_signals_interrupt, ending_signals_wait
+from netsel.simulate.spec import RunSpec
+from netsel.store import folders
+from netsel.store.changes import listed
+from netsel.store.earlier import EarlierRuns
+from netsel.store.rescore import rescored
+from netsel.store.results import Result, load, new_manifest, save
+from netsel.workers.cluster import run_on_cluster
+from netsel.workers.pool import WorkerPool, usable_cores
+from netsel.workers.task import Attempt, Failure, Task, attempt, task_key
+from netsel_bridge.errors import InputError
+
+_log = logging.getLogger("netsel")
+_pools: dict[Path, WorkerPool] = {}
+
+
+@contextmanager
+def locked(folder: str | Path) -> Iterator[None]:
+    """Have `folder` alone. Re-entrant; all campaigns in the block share their workers."""
+    path = Path(folder).resolve()
+    with ending_signals_interrupt(), folders.locked(folder):
+        if path in _pools:
+            yield
+            return
+        _pools[path] = WorkerPool()
+        try:
+            yield
+        finally:
+            _pools.pop(path).close()
+
+
+def run_campaign(
+    tasks: Iterable[Task],
+    folder: str | Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Result | Failure]:
+    """Return each task's result or failure, in order, running only those not yet in `folder`.
+
+    `jobs` tasks run at once, by default one a core; with 1 they run in this process. With the
+    address of a Dask `scheduler` they run on its workers. `progress(done, total)` counts the
+    tasks that had to run.
+    """
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be at least 1, not {jobs}")
+    keyed = [(task_key(task), task) for task in tasks]
+    unique = dict(keyed)
+    runs = Path(folder).resolve() / "runs"
+    with locked(folder):
+        outcomes: dict[str, Result | Failure] = {
+            key: result for key in unique if (result := _stored(runs / key)) is not None
+        }
+        if specs := {
+            key: task
+            for key, task in unique.items()
+            if key not in outcomes and isinstance(task, RunSpec)
+        }:
+            earlier = EarlierRuns(
+                each for each in sorted(runs.glob("*")) if each.name not in unique
+            )
+            outcomes |= _from_twins(specs, earlier, runs)
+            if changes := earlier.changes(specs[key] for key in specs if key not in outcomes):
+                _log.warning("Simulating again, as the stored runs differ in: %s", listed(changes))
+        missing = {key: task for key, task in unique.items() if key not in outcomes}
+        report = progress or (lambda done, total: None)
+        if missing:
+            report(0, len(missing))
+            with closing(_attempts(missing, _pools[runs.parent], jobs, scheduler)) as attempts:
+                for done, (key, ended) in enumerate(attempts, 1):
+                    outcomes[key] = _store(missing[key], ended, runs / key)
+                    report(done, len(missing))
+        else:
+            report(len(unique), len(unique))
+    return [outcomes[key] for key, _ in keyed]
+
+
+def _attempts(
+    tasks: Mapping[str, Task], pool: WorkerPool, jobs: int | None, scheduler: str | None
+) -> Generator[tuple[str, Attempt], None, None]:
+    if scheduler is not None:
+        return run_on_cluster(tasks, scheduler)
+    if jobs == 1:
+        return ((key, attempt(task)) for key, task in tasks.items())
+    return pool.run_all(tasks, jobs or usable_cores())
+
+
+def _from_twins(
+    missing: Mapping[str, RunSpec], earlier: EarlierRuns, runs: Path
+) -> dict[str, Result | Failure]:
+    """Store the missing recordings whose packets are already there under another scoring."""
+    made = {}
+    for key, task in missing.items():
+        stored = map(_stored, () if task.policy else earlier.twins(task))
+        if twin := next(filter(None, stored), None):
+            made[key] = _store(task, Attempt.of(rescored(twin, task.scenario)), runs / key)
+    return made
+
+
+def _stored(run_folder: Path) -> Result | None:
+    try:
+        return load(run_folder)
+    except InputError:  # absent, failed or damaged
+        return None
+
+
+def _store(task: Task, ended: Attempt, run_folder: Path) -> Result | Failure:
+    result = ended.result() or Result(new_manifest("failure"), {})
+    if ended.error is not None:
+        result.manifest.update(complete=False, error=ended.error, command=task.command())
+    with ending_signals_wait():
+        shutil.rmtree(run_folder, ignore_errors=True)
+        save(result, run_folder)
+    if ended.error is not None:
+        return Failure(task, ended.error, task.command())
+    # Read back, so that a resumed campaign returns exactly what an unbroken one does.
+    return load(run_folder)

@@ -1,0 +1,117 @@
+"""Closed-loop runs over scenario fields, policy parameters and seeds, as one tidy table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from netsel.experiments.campaign import locked, run_campaign
+from netsel.experiments.sweep_grid import settings_of
+from netsel.scenarios.loading import mos_table_of
+from netsel.simulate.signals import ending_signals_wait
+from netsel.simulate.spec import RunSpec
+from netsel.store.changes import listed
+from netsel.store.earlier import EarlierRuns
+from netsel.store.results import Result, claim_folder, manifest_of_kind, new_manifest, save
+from netsel.workers.task import Failure, task_key
+from netsel_agent.parameters import parse_value
+from netsel_analysis.verdict.intervals import estimate
+
+_MEANS = ["mos", "mos_unrounded", "throughput_mbps", "delay_s", "loss_rate"]
+
+
+def sweep(
+    scenario: str | Path,
+    policies: Sequence[str],
+    out: str | Path,
+    *,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    seeds: int = 3,
+    flows: int | None = None,
+    overrides: Sequence[str] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> Result:
+    """Run each policy on seeds 1 to `seeds` for every combination in `vary`, and save to `out`.
+
+    A key of `vary` is a scenario field or "policy.PARAMETER". The table `runs` has a row per run,
+    failed ones included, and `summary` a row per setting. A failed run makes the result incomplete.
+    """
+    varied = list(vary or {})
+    settings = settings_of(scenario, policies, vary or {}, seeds, flows, overrides)
+    points = [(setting, seed) for setting in settings for seed in range(1, seeds + 1)]
+    specs = [RunSpec(setting.scenario, seed, setting.policy) for setting, seed in points]
+    keys = [task_key(spec) for spec in specs]
+    with locked(out):
+        if not overwrite and (stored := manifest_of_kind(out, "sweep")):
+            mismatch = _mismatch(Path(out), stored["runs"], dict(zip(keys, specs, strict=True)))
+            overwrite = not mismatch
+            claim_folder(out, overwrite, mismatch)
+        else:
+            claim_folder(out, overwrite)
+        outcomes = run_campaign(specs, out, jobs=jobs, scheduler=scheduler, progress=progress)
+        runs = pd.DataFrame(
+            {
+                "policy": [setting.policy_text for setting, _ in points],
+                **{key: _column([each.values.get(key) for each, _ in points]) for key in varied},
+                "seed": [seed for _, seed in points],
+                **pd.DataFrame(map(_means, outcomes), columns=_MEANS, dtype=float),
+                "error": pd.array([getattr(each, "message", None) for each in outcomes], "string"),
+                "run": keys,
+                "command": [spec.command() for spec in specs],
+            }
+        )
+        manifest = new_manifest(
+            "sweep",
+            complete=runs["error"].isna().all(),
+            scenario=str(scenario),
+            overrides=overrides,
+            varied=varied,
+            runs=keys,
+            mos_tables=list(dict.fromkeys(mos_table_of(each.scenario) for each in settings)),
+            user_policies={
+                x.policy_text: x.policy for x in settings if x.policy.source is not None
+            },
+        )
+        result = Result(manifest, {"runs": runs, "summary": _summary(runs, ["policy", *varied])})
+        with ending_signals_wait():
+            save(result, out, overwrite)
+    return result
+
+
+def _mismatch(folder: Path, stored_keys: list[str], specs: Mapping[str, RunSpec]) -> str:
+    """Say why the new tables would lack rows of the old ones, if they would."""
+    old_keys = set(stored_keys)
+    if not (lost := old_keys - specs.keys()):
+        return ""
+    earlier = EarlierRuns(folder / "runs" / key for key in sorted(lost))
+    changes = earlier.changes(spec for key, spec in specs.items() if key not in old_keys)
+    why = f", which differ in: {listed(changes)}" if changes else ""
+    return f"the new sweep leaves out {len(lost)} of its {len(old_keys)} runs{why}"
+
+
+def _column(texts: list[str | None]) -> pd.Series:
+    """Numbers or flags if all values are, else text. None marks a parameter that a policy lacks."""
+    values = [None if text is None else parse_value(text) for text in texts]
+    kinds = {type(value) for value in values if value is not None}
+    if kinds == {bool}:
+        return pd.Series(values, dtype="boolean")
+    return pd.Series(values if kinds <= {int, float} else texts)
+
+
+def _means(outcome: Result | Failure) -> dict[str, float]:
+    return {} if isinstance(outcome, Failure) else dict(outcome.flows[_MEANS].mean())
+
+
+def _summary(runs: pd.DataFrame, setting_columns: list[str]) -> pd.DataFrame:
+    rows = []
+    for _, group in runs.groupby(setting_columns, dropna=False, sort=False):
+        mos = estimate(group["mos"])
+        failed = int(group["error"].notna().sum())
+        rows.append((group.index[0], mos.seeds, failed, mos.mean, *mos.interval()))
+    columns = ["row", "seeds", "failed", "mos", "mos_low", "mos_high"]
+    figures = pd.DataFrame(rows, columns=columns).set_index("row")
+    return runs[setting_columns].join(figures, how="inner").reset_index(drop=True)

@@ -1,0 +1,134 @@
+"""Who decides a session's flows: policies in this process, or an agent across the bridge."""
+
+import math
+from collections.abc import Callable
+from typing import Protocol
+
+import msgspec
+import numpy as np
+
+from netsel.simulate.session import Session, outcome_of
+from netsel_agent.mos import MosTable, default_table
+from netsel_agent.problem import Flow, Network, Problem
+from netsel_agent.registry import PolicySpec, build_policy
+from netsel_bridge.client import Client
+from netsel_bridge.errors import BridgeError
+from netsel_bridge.messages import PROTOCOL_VERSION, Done, Hello, Offer, Report, Request
+
+Finished = list[tuple[Flow, Report]]
+Progress = Callable[[int, int], None]
+
+
+class Agent(Protocol):
+    label: str
+
+    def decide(self, flow: Flow, finished: Finished) -> int:
+        """Learn from the flows that have finished, then choose a network for this one."""
+
+    def finish(self, finished: Finished) -> None: ...
+
+
+def steer(
+    session: Session, agent: Agent | None, total: int, progress: Progress | None = None
+) -> None:
+    """Run a session to its end. Without an agent, every network carries every flow."""
+    while flow := session.next_flow():
+        finished = session.take_reports()
+        if agent:
+            session.answer(agent.decide(flow, finished))
+        else:
+            session.answer_everywhere()
+        if progress:
+            progress(flow.id, total)
+    if agent:
+        agent.finish(session.take_reports())
+    if progress:
+        progress(total, total)
+
+
+class LocalAgent:
+    """One policy for each user, or one that all users share."""
+
+    def __init__(self, spec: PolicySpec, hello: Hello, keep_states: bool = False) -> None:
+        self.label = spec.label
+        self.states: list[dict[str, float]] = []
+        self._keep_states = keep_states
+        problem = problem_in(hello)
+        if hello.shared_agent:
+            self._policies = [build_policy(spec, problem, hello.seed)] * hello.users
+        else:
+            # The first user's seed is the run's own, which pairs the run with its replays.
+            others = np.random.SeedSequence(hello.seed).generate_state(hello.users - 1).tolist()
+            self._policies = [build_policy(spec, problem, x) for x in (hello.seed, *others)]
+
+    def decide(self, flow: Flow, finished: Finished) -> int:
+        if flow.user >= len(self._policies):
+            raise BridgeError(f"flow {flow.id} has user {flow.user}, of {len(self._policies)}")
+        self.finish(finished)
+        policy = self._policies[flow.user]
+        network = policy.choose(flow)
+        if self._keep_states:
+            self.states.append({"flow": flow.id, "user": flow.user} | policy.state())
+        return network
+
+    def finish(self, finished: Finished) -> None:
+        for flow, report in finished:
+            self._policies[flow.user].update(flow, report.network, outcome_of(report))
+
+
+class RemoteAgent:
+    """To an agent elsewhere, the whole run looks like one simulator with every network."""
+
+    def __init__(self, client: Client, hello: Hello) -> None:
+        self._client = client
+        self.label = client.greet(hello).policy
+
+    def decide(self, flow: Flow, finished: Finished) -> int:
+        assert flow.available is not None and flow.signal_db is not None
+        signal_db = tuple(None if math.isnan(x) else x for x in flow.signal_db)
+        outcomes = tuple(report for _, report in finished)
+        network = self._client.ask(
+            Request(
+                flow.id,
+                flow.user,
+                flow.time_s,
+                flow.traffic_type,
+                flow.available,
+                signal_db,
+                outcomes,
+            )
+        )
+        if network is None:
+            raise BridgeError(f"the agent chose no network for flow {flow.id}")
+        return network
+
+    def finish(self, finished: Finished) -> None:
+        self._client.finish(Done(tuple(report for _, report in finished)))
+
+
+def hello_of(problem: Problem, seed: int, users: int = 1, shared_agent: bool = False) -> Hello:
+    return Hello(
+        PROTOCOL_VERSION,
+        tuple(Offer(network.name, network.technology) for network in problem.networks),
+        problem.traffic_types,
+        problem.horizon // (users if shared_agent else 1),
+        seed,
+        users,
+        shared_agent,
+        problem.changes,
+        msgspec.to_builtins(problem.mos_table),
+    )
+
+
+def problem_in(hello: Hello) -> Problem:
+    try:
+        table = msgspec.convert(hello.mos_table, MosTable) if hello.mos_table else default_table()
+    except msgspec.ValidationError as error:
+        raise BridgeError(f"malformed mos_table: {error}") from None
+    return Problem(
+        tuple(Network(offer.name, offer.technology) for offer in hello.networks),
+        table,
+        hello.flows * (hello.users if hello.shared_agent else 1),
+        hello.traffic_types,
+        hello.changes,
+    )

@@ -1,0 +1,1 @@
+"""Result folders, the cache of runs, and its keys."""

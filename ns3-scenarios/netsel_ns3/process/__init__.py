@@ -1,0 +1,1 @@
+"""Starts, forks and ends simulator processes."""

@@ -1,0 +1,1 @@
+"""The scenario records, and the world that they imply. Nothing here loads ns-3."""

@@ -1,0 +1,113 @@
+"""Builds 802.11ax cells that share one stretch of spectrum."""
+
+from typing import Any
+
+from netsel_ns3.scenario.networks import Wifi, scan_ms
+from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.sim.bindings import load, ns, plugin
+from netsel_ns3.sim.defaults import set_from_fields, text_value
+from netsel_ns3.sim.nodes import assign_address
+from netsel_ns3.sim.site import Site
+
+load("spectrum", "multi-model-spectrum-channel")
+load("wifi", "spectrum-wifi-helper", "yans-wifi-helper")
+
+_RATE_MANAGERS = {
+    "ideal": "netsel::IdealWifiManager",
+    "minstrel": "netsel::MinstrelHtWifiManager",
+    "thompson": "netsel::ThompsonSamplingWifiManager",
+    "constant": "ns3::ConstantRateWifiManager",
+}
+_NEVER_MISSED_BEACONS = 10_000_000
+_ATTACH_POWER_DBM = 20  # So that a faint radio attaches too, and a loud one drowns no other.
+
+
+def build_wifi(scenario: Scenario, sites: list[Site], medium: Any) -> None:
+    cells = [site.network for site in sites if isinstance(site.network, Wifi)]
+    any_ofdma = any(cell.ofdma for cell in cells)
+    # The quicker Yans model knows neither resource units nor partly overlapping channels.
+    if any_ofdma or len({cell.channel for cell in cells}) > 1:
+        phy, channel = ns.SpectrumWifiPhyHelper(), ns.CreateObject[ns.MultiModelSpectrumChannel]()
+    else:
+        phy, channel = ns.YansWifiPhyHelper(), ns.CreateObject[ns.YansWifiChannel]()
+    medium.Install(channel)
+    plugin.SetWifiDelay(channel)
+    phy.SetChannel(channel)
+    for site, cell in zip(sites, cells, strict=True):
+        # Without a colour, OFDMA frames name a station by a number that every cell gives out.
+        colour = site.index + 1 if any_ofdma else 0
+        set_from_fields(scenario, {"ns3::HeConfiguration::BssColor": colour})
+        _build_cell(scenario, site, cell, phy, _scans_ms(site, sites))
+        if any_ofdma:
+            for device in (site.cell_device, *site.devices):
+                plugin.InstallOfdmaPhy(device)
+
+
+def finish_attach(site: Site) -> bool:
+    """Return whether every terminal has associated, and give each radio its own power."""
+    plugin.SetWifiPower(site.cell_device, site.network.power_dbm)
+    for device in site.devices:
+        plugin.SetWifiPower(device, site.network.terminal_power_dbm)
+    return all(plugin.IsLinkUp(device) for device in site.devices)
+
+
+def _scans_ms(site: Site, sites: list[Site]) -> list[int]:
+    """Stations take turns across all the cells that they can collide with, users first."""
+    turns = sorted((index, x.index) for x in sites for index in range(len(x.terminals)))
+    # Four share a turn, which works only if one access point answers them.
+    offset_ms = 5 * ([x.index for x in sites].index(site.index) % 4)
+    return [scan_ms(turn) + offset_ms for turn, (_, x) in enumerate(turns) if x == site.index]
+
+
+def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any, scans_ms: list[int]) -> None:
+    helper = ns.WifiHelper()
+    helper.SetStandard(ns.WIFI_STANDARD_80211ax)
+    helper.SetRemoteStationManager(_RATE_MANAGERS[cell.rate_control])
+    set_from_fields(scenario, _defaults(cell, ssid=f"network-{site.index}"))
+
+    def install(mac: Any, node: Any, terminal: int | None) -> Any:
+        devices = helper.Install(phy, mac, ns.NodeContainer(node))
+        helper.AssignStreams(devices, site.stream("radio", 0 if terminal is None else terminal + 1))
+        plugin.ResetManagementQueue(devices.Get(0))
+        assign_address(devices.Get(0), site.radio_address(terminal))
+        return devices.Get(0)
+
+    mac = ns.WifiMacHelper()
+    mac.SetType("ns3::ApWifiMac")
+    if cell.ofdma:
+        mac.SetMultiUserScheduler("netsel::OfdmaScheduler")
+    site.cell_device, site.gateway = install(mac, site.cell, None), site.cell
+    for index, terminal in enumerate(site.terminals):
+        set_from_fields(scenario, {"ns3::StaWifiMac::WaitBeaconTimeout": f"{scans_ms[index]}ms"})
+        mac = ns.WifiMacHelper()
+        if index < len(scenario.users) and not cell.ofdma:
+            mac.SetType("ns3::StaWifiMac")
+        else:
+            # A background terminal stays associated while it sleeps, as in power save. With
+            # OFDMA all do: ns-3 aborts when it schedules a station that has left unnoticed.
+            mac.SetType("ns3::StaWifiMac", "MaxMissedBeacons", text_value(_NEVER_MISSED_BEACONS))
+        site.devices.append(install(mac, terminal, index))
+        plugin.PinArp(site.devices[-1], site.cell_device)
+        plugin.RejoinIfRefused(site.devices[-1], site.cell_device)
+
+
+def _defaults(cell: Wifi, ssid: str) -> dict[str, object]:
+    band = f"BAND_{cell.band_ghz:g}GHZ".replace(".", "_")
+    defaults: dict[str, object] = {
+        "ns3::WifiMac::Ssid": ssid,
+        "ns3::WifiMac::BE_MaxAmpduSize": cell.max_ampdu_bytes,
+        "ns3::WifiMacQueue::MaxSize": f"{cell.queue_packets}p",
+        "ns3::WifiMacQueue::MaxDelay": f"{cell.queue_ms}ms",
+        "ns3::WifiPhy::ChannelSettings": f"{{{cell.channel}, {cell.width_mhz}, {band}, 0}}",
+        "ns3::WifiPhy::TxPowerStart": _ATTACH_POWER_DBM,
+        "ns3::WifiPhy::TxPowerEnd": _ATTACH_POWER_DBM,
+        "ns3::WifiPhy::Antennas": cell.spatial_streams,
+        "ns3::WifiPhy::MaxSupportedTxSpatialStreams": cell.spatial_streams,
+        "ns3::WifiPhy::MaxSupportedRxSpatialStreams": cell.spatial_streams,
+        "ns3::HeConfiguration::GuardInterval": f"{cell.guard_ns}ns",
+    }
+    if cell.mcs is not None:
+        control = "ErpOfdmRate6Mbps" if cell.band_ghz == 2.4 else "OfdmRate6Mbps"
+        defaults["ns3::ConstantRateWifiManager::DataMode"] = f"HeMcs{cell.mcs}"
+        defaults["ns3::ConstantRateWifiManager::ControlMode"] = control
+    return defaults

@@ -1,1 +1,0 @@
-"""The learning policies, each one numba kernel."""

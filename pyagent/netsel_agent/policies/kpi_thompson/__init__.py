@@ -1,0 +1,1 @@
+"""netsel's own policy, which learns each network from every flow's KPIs."""

@@ -1,0 +1,130 @@
+"""Monitored UCB (Cao, Wen, Kveton and Xie, arXiv:1802.03692), around any index policy.
+
+A share γ of the flows visits the networks in turn. When the two halves of a network's last w
+rewards, scaled to 0..1, differ in sum by more than b, the index policy restarts.
+"""
+
+from math import ceil, log, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from netsel_agent.jit.compiler import kernel
+from netsel_agent.jit.kernel_policy import MOS_SPAN, KernelPolicy, Sample
+from netsel_agent.policies.ucb import expected_changes
+from netsel_agent.problem import WORST_MOS, Problem
+from netsel_agent.registry import make_policy
+from netsel_bridge.errors import InputError
+
+_MAX_WINDOW_ENTRIES = 10**8
+
+
+@kernel
+class Monitored(NamedTuple):
+    index_policy: Any
+    b: float
+    period: int  # flows from one round of forced visits to the next; 0 is never
+    per_arm_restart: bool
+    rewards: np.ndarray  # [network, w], a ring
+    seen: np.ndarray  # [network]: rewards since its restart
+    difference: np.ndarray  # [network]: the newer half's sum minus the older half's
+    detected: np.ndarray  # [network]
+    since_restart: np.ndarray
+    forced: np.ndarray
+
+    def choose(self, traffic_type: int, available: np.ndarray) -> int:
+        turn = self.since_restart[0] % self.period if self.period else len(available)
+        self.since_restart[0] += 1
+        if turn < len(available) and available[turn]:
+            # Through the index policy, which counts its choices.
+            self.forced[turn] = True
+            self.index_policy.choose(traffic_type, self.forced)
+            self.forced[turn] = False
+            return turn
+        return self.index_policy.choose(traffic_type, available)
+
+    def update(self, sample: Sample) -> None:
+        self.index_policy.update(sample)
+        if self.shows_change(sample.network, (sample.mos - WORST_MOS) / MOS_SPAN):
+            self.detected[sample.network] += 1
+            for network in range(len(self.seen)):
+                if network == sample.network or not self.per_arm_restart:
+                    self.index_policy.restart(network)
+                    self.seen[network] = 0
+                    self.difference[network] = 0.0
+            if not self.per_arm_restart:
+                self.since_restart[0] = 0
+
+    def shows_change(self, network: int, reward: float) -> bool:
+        rewards, seen, w = self.rewards[network], self.seen[network], self.rewards.shape[1]
+        self.difference[network] += reward
+        if seen >= w // 2:
+            self.difference[network] -= 2.0 * rewards[(seen - w // 2) % w]
+        if seen >= w:
+            self.difference[network] += rewards[seen % w]
+        rewards[seen % w] = reward
+        self.seen[network] += 1
+        return seen + 1 >= w and abs(self.difference[network]) > self.b
+
+
+def derive_settings(
+    problem: Problem, delta: float, w: int | None, b: float | None, gamma: float | None
+) -> tuple[int, float, float]:
+    """Fill in w, b and γ from the horizon, the number of changes and the smallest change δ."""
+    n_networks, horizon, changes = len(problem.networks), problem.horizon, expected_changes(problem)
+    confidence = log(2 * n_networks * horizon**2)
+    if w is None:
+        w = ceil(4 / delta**2 * (sqrt(confidence) + sqrt(log(2 * horizon))) ** 2)
+        w = w + w % 2 if w < horizon / (1 + changes) else 50 * n_networks * changes
+    if b is None:
+        b = sqrt(w / 2 * confidence)
+    if gamma is None:
+        gamma = sqrt(changes * n_networks * (2 * b + 3 * sqrt(w)) / (2 * horizon))
+    return w, b, gamma
+
+
+class MonitoredUcb(KernelPolicy):
+    def build_kernel(
+        self,
+        index: str,
+        alpha: float,
+        w: int | None,
+        b: float | None,
+        gamma: float | None,
+        gamma_scale: float,
+        delta: float,
+        horizon: int | None,
+        changes: int | None,
+        per_arm_restart: bool,
+    ) -> Monitored:
+        problem = replace(
+            self.problem,
+            horizon=horizon or self.problem.horizon,
+            changes=changes or self.problem.changes,
+        )
+        n_networks = len(problem.networks)
+        w, b, gamma = derive_settings(problem, delta, w, b, gamma)
+        if w % 2 or w * n_networks > _MAX_WINDOW_ENTRIES:
+            raise InputError(f"w must be even and at most {_MAX_WINDOW_ENTRIES // n_networks}")
+        gamma = min(gamma * gamma_scale, 1.0)
+        self._settings = {"w": float(w), "b": b, "gamma": gamma}
+        seed = int(self.rng.integers(2**63))
+        index_policy: Any = make_policy(index, problem, seed=seed, alpha=alpha)
+        self._index_policy = index_policy
+        return Monitored(
+            index_policy.kernel,
+            b,
+            ceil(min(n_networks / gamma, 2**62)) if gamma else 0,
+            per_arm_restart,
+            rewards=np.zeros((n_networks, w)),
+            seen=np.zeros(n_networks, dtype=np.int64),
+            difference=np.zeros(n_networks),
+            detected=np.zeros(n_networks, dtype=np.int64),
+            since_restart=np.zeros(1, dtype=np.int64),
+            forced=np.zeros(n_networks, dtype=np.bool_),
+        )
+
+    def state(self) -> dict[str, float]:
+        detected = self.per_network("changes", self.kernel.detected)
+        return self._settings | detected | self._index_policy.state()

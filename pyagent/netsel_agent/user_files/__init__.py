@@ -1,0 +1,1 @@
+"""Reads and runs users' Python files, with the modules that they import."""

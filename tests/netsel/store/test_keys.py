@@ -1,0 +1,105 @@
+"""Which edits of netsel's own code change which keys."""
+
+import shutil
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import netsel
+from netsel.simulate.spec import RunSpec
+from netsel.store import code_digests, provenance
+from netsel.store.changes import packet_fields
+from netsel.workers.task import attempt, task_key
+from netsel_agent.catalogue import POLICIES
+from netsel_agent.registry import parse_policy
+from netsel_ns3.process.install import plugin_sources
+
+NAMES = ("exp3", "ucb1", "per-type:ucb1", "sm-linear", "m-ucb,index=sm-linear")
+RUNS = {"recording", *NAMES}
+EVERYTHING = {"packets", *RUNS}
+
+
+def keys():
+    scenario = netsel.load_scenario("two-cell")
+    recording = RunSpec(scenario, 1, None)
+    made = {name: task_key(RunSpec(scenario, 1, parse_policy(name))) for name in NAMES}
+    packets = packet_fields(recording.manifest_fields())
+    return made | {"recording": task_key(recording), "packets": packets}
+
+
+def forget_the_code():
+    code_digests._texts.clear()
+    code_digests.package_digest.cache_clear()
+    code_digests.imports_digest.cache_clear()
+    provenance.simulator_code.cache_clear()
+
+
+@pytest.fixture
+def copy(tmp_path, monkeypatch):
+    """A second installation, which keys are made from. Gives the keys that an edit changes."""
+    before = keys()
+    for package in "netsel", "netsel_agent", "netsel_analysis", "netsel_bridge", "netsel_ns3":
+        folder = Path(import_module(package).__file__).parent
+        shutil.copytree(folder, tmp_path / package, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(plugin_sources(), tmp_path / "plugin")
+    monkeypatch.setattr(provenance, "plugin_sources", lambda: tmp_path / "plugin")
+    monkeypatch.setattr(code_digests, "_folder_of", lambda x: tmp_path.joinpath(*x.split(".")))
+
+    def changed_keys():
+        forget_the_code()
+        return {name for name, key in keys().items() if key != before[name]}
+
+    yield changed_keys
+    forget_the_code()
+
+
+def file_defining(folder, text):
+    (path,) = (x for x in folder.rglob("*.*") if text in x.read_text(errors="replace"))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("text", "changed"),
+    [
+        ("class FlowMeter\n", EVERYTHING),
+        ("def run_flows(", EVERYTHING),
+        ("def scan_ms(", EVERYTHING),
+        ("class Session:", EVERYTHING),
+        ("def unrounded_mos(", RUNS),
+        ("class Exp3(", {"exp3"}),
+        ("class ContextualUcb(", {"sm-linear", "m-ucb,index=sm-linear"}),
+        ("def run_study(", set()),
+        ("def write_report(", set()),
+        ("class Page:", set()),
+    ],
+)
+def test_an_edit_changes_the_keys_that_it_can_affect(copy, tmp_path, text, changed):
+    with file_defining(tmp_path, text).open("a") as file:
+        file.write("\nedited = 1\n")
+    assert copy() == changed
+
+
+def test_comments_docstrings_and_a_wheels_scripts_change_no_key(copy, tmp_path):
+    for path in tmp_path.rglob("*.py"):
+        path.write_text(f'# Why.\n"""What."""\n\n{path.read_text()}')
+    (tmp_path / "netsel_ns3/shipped").mkdir(exist_ok=True)
+    (tmp_path / "netsel_ns3/shipped/town.py").write_text("scenario = 1")
+    assert copy() == set()
+
+
+def test_a_default_parameter_and_the_version_of_ns3_count(copy, monkeypatch):
+    entry = POLICIES["ucb1"]
+    alpha = replace(entry.parameters["alpha"], default=2.0)
+    monkeypatch.setitem(POLICIES, "ucb1", replace(entry, parameters={"alpha": alpha}))
+    assert copy() == {"ucb1", "per-type:ucb1"}
+    monkeypatch.setattr(provenance, "ns3_version", lambda: "3.99")
+    assert copy() == EVERYTHING
+
+
+def test_nothing_runs_once_the_code_behind_its_key_has_changed(copy, tmp_path):
+    copy()
+    file_defining(tmp_path, "def run_flows(").write_text("edited = 1")
+    spec = RunSpec(netsel.load_scenario("two-cell", flows=1), 1, None)
+    assert "has changed since this process read it" in attempt(spec).error
