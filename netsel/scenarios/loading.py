@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from netsel.scenarios.shipped import shipped_scenarios
-from netsel_agent.mos import MosTable, default_table, read_mos_table
+from netsel_agent.mos import MosTable, default_table
 from netsel_agent.problem import Network, Problem
 from netsel_agent.user_files.running import run_afresh
 from netsel_agent.user_files.sources import UserModule, read_source
+from netsel_analysis.calibration.table_file import read_mos_table
 from netsel_bridge.errors import InputError, NetselError, unknown_name
 from netsel_bridge.messages import describe
 from netsel_ns3.scenario.attributes import check_attributes

@@ -4,9 +4,9 @@ QoS = b·exp(c·delay_s) + g/(loss_rate + h) + p·ln(throughput_mbps) + q
 MOS = alpha·exp(−beta·QoS) + gamma, kept within 1..5 and rounded
 """
 
+import csv
 import math
 from functools import cache, cached_property
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,12 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from netsel_agent.csv_cells import MISSING, NumberColumn
-from netsel_agent.csv_file import CsvFile, column_key
 from netsel_bridge.errors import InputError, unknown_name
-from netsel_bridge.traffic_types import TRAFFIC_TYPES
 
 COEFFICIENTS = ("b", "c", "g", "h", "p", "q", "alpha", "beta", "gamma")
 DEFAULT_TABLE_PATH = Path(__file__).with_name("mos_table.csv")
 MAX_COEFFICIENT = 1e9
 MAX_ROWS = 1000
-_MAX_TABLE_BYTES = 1_000_000
 
 # With these two bounds and MAX_COEFFICIENT, no step of the formula can overflow.
 _MAX_EXPONENT = 300.0
@@ -233,52 +229,12 @@ def checked_kpis(
     return kpis
 
 
-def read_mos_table(path: str | PathLike[str], rounded: bool = True) -> MosTable:
-    """Read a CSV file with the columns `traffic_type`, the nine coefficients and `technology`."""
-    fields = {column_key(field): field for field in MosRow.__struct_fields__}
-    fields |= {"α": "alpha", "β": "beta", "γ": "gamma"}
-    file = CsvFile(path, lambda name: column_key(name) in fields, _MAX_TABLE_BYTES)
-    names = [fields.get(column_key(name), name) for name in file.header]
-    for field in MosRow.__struct_fields__:
-        if names.count(field) > 1:
-            raise InputError(f"{file.path} has the column {field!r} twice")
-        if field not in names and field not in ("technology", "max_mbps"):
-            found = ", ".join(file.header)[:300]
-            raise InputError(f"{file.path} has no column {field!r}; its columns are: {found}")
-    numbers, texts = file.read(
-        [NumberColumn(names.index(name)) for name in (*COEFFICIENTS, "max_mbps") if name in names],
-        [names.index(name) for name in ("traffic_type", "technology") if name in names],
-    )
-    rows = []
-    for row, coefficients in enumerate(np.transpose(numbers).tolist()):
-        if "max_mbps" in names and math.isnan(coefficients[-1]):
-            coefficients.pop()
-        traffic_type, technology, *_ = *(text.values[text.codes[row]] for text in texts), ""
-        try:
-            rows.append(MosRow(_type_name(traffic_type), _technology(technology), *coefficients))
-        except InputError as error:
-            raise InputError(f"{file.place(row)}: {error}") from None
-    try:
-        return MosTable(tuple(rows), rounded)
-    except InputError as error:
-        raise InputError(f"{file.path}: {error}") from None
-
-
-def _type_name(text: str) -> str:
-    """netsel's spelling of a built-in type, such as `live-video` for `Live Video`."""
-    return next((name for name in TRAFFIC_TYPES if column_key(name) == column_key(text)), text)
-
-
-def _technology(text: str) -> str:
-    if text.lower() in MISSING or text.lower() in ("any", "all", "*"):
-        return ""
-    return "wifi" if column_key(text) == "wifi" else text.lower()
-
-
 @cache
 def default_table() -> MosTable:
     """netsel's own calibration of the 11 traffic types."""
-    return read_mos_table(DEFAULT_TABLE_PATH)
+    cells = csv.DictReader(DEFAULT_TABLE_PATH.read_text("utf-8").splitlines())
+    rows = [row | {"max_mbps": row["max_mbps"] or None} for row in cells]
+    return msgspec.convert({"rows": rows}, MosTable, strict=False)
 
 
 def mos(

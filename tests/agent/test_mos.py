@@ -11,10 +11,10 @@ from netsel_agent.mos import (
     MosTable,
     default_table,
     mos,
-    read_mos_table,
 )
 from netsel_analysis.calibration.anchors import SOURCE_MBPS, anchors, e_model
 from netsel_analysis.calibration.fit import fit_errors, fit_row
+from netsel_analysis.calibration.table_file import read_mos_table
 from netsel_bridge.errors import InputError
 from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
 

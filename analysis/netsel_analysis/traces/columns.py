@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from netsel_agent.csv_file import column_key
 from netsel_analysis.models.families import KPIS
+from netsel_analysis.traces.csv_file import column_key
 
 _GAP = r"[\W_]*"
 _FILLER = (

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from netsel_agent.arrow_columns import text_column
-from netsel_agent.csv_cells import MISSING, Columns, NumberColumn, TextColumn
-from netsel_agent.csv_file import MAX_ROWS, CsvFile, column_key
 from netsel_analysis.models.families import KPIS
+from netsel_analysis.traces.arrow_columns import text_column
 from netsel_analysis.traces.columns import KpiColumn, kpi_column
+from netsel_analysis.traces.csv_cells import MISSING, Columns, NumberColumn, TextColumn
+from netsel_analysis.traces.csv_file import MAX_ROWS, CsvFile, column_key
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import THIN_TYPES
 

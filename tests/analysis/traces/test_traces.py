@@ -8,10 +8,11 @@ from typer.testing import CliRunner
 
 from netsel.cli import app
 from netsel.store.results import Result, load, new_manifest, save
-from netsel_agent import csv_file
-from netsel_agent.mos import DEFAULT_TABLE_PATH, read_mos_table
+from netsel_agent.mos import DEFAULT_TABLE_PATH
+from netsel_analysis.calibration.table_file import read_mos_table
 from netsel_analysis.models.families import KPIS
 from netsel_analysis.models.goodness import fit_traces
+from netsel_analysis.traces import csv_file
 from netsel_analysis.traces.columns import kpi_column
 from netsel_analysis.traces.reading import read_trace
 from netsel_bridge.errors import InputError

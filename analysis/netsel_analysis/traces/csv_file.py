@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from netsel_agent.csv_cells import (
+from netsel_analysis.traces.csv_cells import (
     Columns,
     NumberColumn,
     TextColumn,
@@ -150,7 +150,7 @@ class CsvFile:
         """The same columns as `read` gives, or None for a file that needs reading row by row."""
         if self._decimal_mark is None or re.search(rb"\r(?!\n)", self._content):
             return None
-        from netsel_agent.arrow_columns import read_plain_rows
+        from netsel_analysis.traces.arrow_columns import read_plain_rows
 
         def drop_if_no_data(line: re.Match[bytes]) -> bytes:
             row: list[str] = next(_reader(iter([line[1].decode()]), self._delimiter), [])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 from pyarrow import csv
 
-from netsel_agent.csv_cells import MISSING, Columns, NumberColumn, TextColumn, tidy_text
+from netsel_analysis.traces.csv_cells import MISSING, Columns, NumberColumn, TextColumn, tidy_text
 
 _NULLS = sorted({spell(text) for text in MISSING for spell in (str, str.upper, str.title)})
 
