@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 
 import netsel
-from netsel.simulate.deciders import LocalAgent, hello_of, steer
-from netsel.simulate.session import Session
+from netsel.simulate.deciders import LocalDecider, hello_of
+from netsel.simulate.session import Session, steer
 from netsel.simulate.simulators import plan_jobs
 from netsel.simulate.spec import RunSpec
 from netsel_agent.registry import parse_policy
@@ -50,7 +50,7 @@ def main(name: str, flows: int) -> None:
     rehearse()
     children = [fork(functools.partial(timed_domain, job)) for job in jobs]
     problem = netsel.problem_of(spec.scenario)
-    agent, clock_s = LocalAgent(spec.policy, hello_of(problem, 1)), []
+    agent, clock_s = LocalDecider(spec.policy, hello_of(problem, 1)), []
     with Server(jobs[0].endpoint) as server:
         server.accept(problem.network_names)
         server.welcome("")

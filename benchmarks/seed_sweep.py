@@ -7,7 +7,7 @@ import sys
 
 import netsel
 from netsel.experiments.campaign import run_campaign
-from netsel.simulate.run import RunSpec
+from netsel.simulate.run import RunTask
 from netsel.workers.task import Failure
 from netsel_agent.registry import parse_policy
 
@@ -22,7 +22,7 @@ SHORTENED = {
 
 if __name__ == "__main__":
     specs = [
-        RunSpec(
+        RunTask(
             netsel.load_scenario(name, flows=flows, overrides=overrides),
             seed,
             parse_policy("random"),

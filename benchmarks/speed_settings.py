@@ -14,7 +14,7 @@ from speed import plain_settings
 
 import netsel
 from netsel.experiments.campaign import run_campaign
-from netsel.simulate.run import RunSpec
+from netsel.simulate.run import RunTask
 
 SEEDS, FLOWS = range(100, 106), 120
 KPIS = ["mos", "delay_s", "throughput_mbps"]
@@ -23,7 +23,7 @@ if __name__ == "__main__":
     means = []
     for settings in ([], plain_settings("two-cell")):
         scenario = netsel.load_scenario("two-cell", flows=FLOWS, overrides=settings)
-        results = run_campaign([RunSpec(scenario, seed, None) for seed in SEEDS], sys.argv[1])
+        results = run_campaign([RunTask(scenario, seed, None) for seed in SEEDS], sys.argv[1])
         means.append(pd.concat(x.flows.groupby("network")[KPIS].mean() for x in results))
     ours, plain = means
     gaps = ((ours - plain) / plain.assign(mos=1)).groupby("network")

@@ -14,7 +14,7 @@ import pandas as pd
 
 import netsel
 from netsel.experiments.campaign import run_campaign
-from netsel.simulate.run import RunSpec
+from netsel.simulate.run import RunTask
 from netsel_agent.registry import parse_policy
 
 FLOWS = {"commute": 320, "load-shift": 120, "two-cell": 120, "stationary": 88, "crowd": 10}
@@ -28,7 +28,7 @@ class EvenSpread(netsel.Policy):
         return usable[flow.user % len(usable)]
 
 
-def flows_of(specs: list[RunSpec], folder: Path) -> list[pd.DataFrame]:
+def flows_of(specs: list[RunTask], folder: Path) -> list[pd.DataFrame]:
     results = run_campaign(specs, folder)
     if failures := [x for x in results if not isinstance(x, netsel.Result)]:
         sys.exit(f"{failures[0].message}\n{failures[0].command}")
@@ -43,7 +43,7 @@ def mean_mos_by_rank(recording: pd.DataFrame, rank: pd.Series) -> float:
 
 def single_user(scenario: netsel.Scenario, folder: Path) -> dict[str, float]:
     seeds = CHOOSING_SEEDS + SCORING_SEEDS
-    tables = flows_of([RunSpec(scenario, seed, None) for seed in seeds], folder)
+    tables = flows_of([RunTask(scenario, seed, None) for seed in seeds], folder)
     flows = pd.concat([x.assign(seed=s) for s, x in zip(seeds, tables, strict=True)])
     choosing = flows[flows["seed"].isin(CHOOSING_SEEDS)]
     scoring = flows[flows["seed"].isin(SCORING_SEEDS)].reset_index(drop=True)
@@ -61,7 +61,7 @@ def crowd(scenario: netsel.Scenario, folder: Path) -> dict[str, float]:
     policies |= {network.name: f"fixed:{network.name}" for network in scenario.networks}
     means = {}
     for name, policy in policies.items():
-        specs = [RunSpec(scenario, seed, parse_policy(policy)) for seed in SCORING_SEEDS]
+        specs = [RunTask(scenario, seed, parse_policy(policy)) for seed in SCORING_SEEDS]
         means[name] = pd.concat(flows_of(specs, folder))["mos"].mean()
     return means
 

@@ -7,8 +7,9 @@ from typing import Any, Protocol
 import msgspec
 import numpy as np
 
-from netsel.scenarios.loading import load_scenario, problem_of
-from netsel.simulate.simulators import LiveRun
+from netsel.scenarios.loading import load_scenario
+from netsel.scenarios.problem import problem_of
+from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
 from netsel_agent.policies.baselines import StrongestSignal
 from netsel_agent.policy import checked_choice
@@ -30,7 +31,7 @@ MAX_SYNTHETIC_OUTCOMES = 10_000_000
 
 
 class _Run(Protocol):
-    """One episode, as `LiveRun` steps through it."""
+    """One episode, as `Simulators` steps through it."""
 
     def next_flow(self) -> Flow | None: ...
 
@@ -155,7 +156,7 @@ class PacketsEnv(_SelectionEnv):
         super().__init__(problem_of(self.scenario), len(self.scenario.users), fallback, render_mode)
 
     def _start(self, seed: int) -> _Run:
-        return LiveRun(RunSpec(self.scenario, seed, PolicySpec("gymnasium")))
+        return Simulators(RunSpec(self.scenario, seed, PolicySpec("gymnasium")))
 
 
 class SyntheticEnv(_SelectionEnv):

@@ -103,10 +103,10 @@ def _policies() -> str:
 
 def _simulation() -> str:
     from netsel.scenarios.loading import load_scenario
-    from netsel.simulate.spec import RunSpec
+    from netsel.simulate.run import RunTask
 
     scenario = load_scenario("two-cell", flows=_TINY_RUN_FLOWS)
-    flows = RunSpec(scenario, seed=1, policy=None).execute().flows
+    flows = RunTask(scenario, seed=1, policy=None).execute().flows
     delays_s = flows.groupby("network", observed=True)["delay_s"].median()
     if delays_s.count() < len(scenario.networks):
         raise NetselError("a network of two-cell delivered no packet")

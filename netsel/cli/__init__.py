@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from netsel.cli import agent, doctor, fit, listing, paper, report, run, study, sweep, validate
-from netsel.simulate.signals import Terminated, ending_signals_interrupt
+from netsel.store.interrupts import Terminated, ending_signals_interrupt
 from netsel_bridge.errors import NetselError
 
 _INTERRUPTED = 130

@@ -16,8 +16,8 @@ def agent(
     keys: Keys = None,
 ) -> None:
     """Decide the flows of one `netsel run --agent ENDPOINT`."""
-    from netsel.simulate.deciders import LocalAgent, problem_in, steer
-    from netsel.simulate.session import Session
+    from netsel.simulate.deciders import LocalDecider, problem_in
+    from netsel.simulate.session import Session, steer
     from netsel_agent.registry import parse_policy
     from netsel_bridge.server import Server
 
@@ -25,10 +25,10 @@ def agent(
     with Server(listen, keys) as server:
         typer.echo(f"Listening at {listen}", err=True)
         hello = server.accept()
-        chooser = LocalAgent(spec, hello)
-        server.welcome(chooser.label)
+        decider = LocalDecider(spec, hello)
+        server.welcome(decider.label)
         session = Session(server, problem_in(hello))
-        steer(session, chooser, hello.flows * hello.users)
+        steer(session, decider, hello.flows * hello.users)
     typer.echo(f"Decided {len(session.chosen)} flows.")
 
 

@@ -1,5 +1,6 @@
 """`netsel run` and `netsel record`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,12 +16,12 @@ from netsel.cli.options import (
     Seed,
     progress_bar,
 )
-from netsel_bridge.errors import InputError
+from netsel_bridge.errors import InputError, NetselError
 
 if TYPE_CHECKING:
-    from netsel.simulate.spec import RunSpec
+    from netsel.simulate.run import RunTask
 
-Traces = Annotated[
+Captures = Annotated[
     list[str] | None,
     typer.Option("--trace", help="Also keep: packets, pcap, signal or policy. Repeatable."),
 ]
@@ -44,7 +45,7 @@ def run(
     no_split: Annotated[
         bool, typer.Option("--no-split", help="Simulate all networks in one process.")
     ] = False,
-    traces: Traces = None,
+    captures: Captures = None,
     agent: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Ask this agent instead of a policy.")
     ] = None,
@@ -52,8 +53,9 @@ def run(
     overwrite: Overwrite = False,
 ) -> None:
     """Let a policy steer a scenario's flows in ns-3."""
+    _start_ns3()
     from netsel.scenarios.loading import load_scenario
-    from netsel.simulate.spec import RunSpec
+    from netsel.simulate.run import RunTask
     from netsel_agent.registry import PolicySpec, parse_policy
 
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
@@ -61,8 +63,8 @@ def run(
         raise InputError("give either --policy NAME or --agent ENDPOINT")
     chooser = PolicySpec("external") if policy is None else parse_policy(policy)
     share = float(oracle) if oracle_share is None else oracle_share
-    spec = RunSpec(loaded, seed, chooser, share, not no_split, tuple(traces or ()))
-    _simulate(spec, out, overwrite, agent, keys)
+    task = RunTask(loaded, seed, chooser, share, not no_split, tuple(captures or ()))
+    _simulate(task, out, overwrite, agent, keys)
 
 
 def record(
@@ -71,32 +73,36 @@ def record(
     seed: Seed = 1,
     flows: Flows = None,
     overrides: Overrides = None,
-    traces: Traces = None,
+    captures: Captures = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Send every flow over every network, for policies to replay."""
+    _start_ns3()
     from netsel.scenarios.loading import load_scenario
-    from netsel.simulate.spec import RunSpec
+    from netsel.simulate.run import RunTask
     from netsel_ns3.scenario.scenario import replay_obstacle
 
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
     if obstacle := replay_obstacle(loaded):
         typer.echo(f"Replaying this recording is not valid: {obstacle}.", err=True)
-    _simulate(RunSpec(loaded, seed, None, traces=tuple(traces or ())), out, overwrite)
+    _simulate(RunTask(loaded, seed, None, captures=tuple(captures or ())), out, overwrite)
+
+
+def _start_ns3() -> None:
+    """ns-3 loads on another core while this process imports pandas and the policy."""
+    from netsel_ns3.process.launcher import borrow_host, return_host
+
+    with suppress(NetselError):  # The run reports it, after any fault in the user's input.
+        return_host(borrow_host())
 
 
 def _simulate(
-    spec: "RunSpec", out: Path, overwrite: bool, agent: str | None = None, keys: Path | None = None
+    task: "RunTask", out: Path, overwrite: bool, agent: str | None = None, keys: Path | None = None
 ) -> None:
-    from netsel_ns3.process.launcher import borrow_host, return_host
-
-    # ns-3 loads on another core while this process imports pandas and the policy.
-    return_host(borrow_host())
     from netsel.cli.run_summary import summary_text
-    from netsel.simulate.run import execute
 
     if agent:
         typer.echo(f"Connecting to the agent at {agent}", err=True)
     with progress_bar("flows") as progress:
-        result = execute(spec, out, overwrite, progress, agent, keys)
+        result = task.execute(out, overwrite, progress, agent, keys)
     typer.echo(f"{summary_text(result)}\nResults: {out}")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from netsel.simulate.signals import ending_signals_interrupt, ending_signals_wait
-from netsel.simulate.spec import RunSpec
-from netsel.store import folders
+from netsel.simulate.rescore import rescored
+from netsel.simulate.run import RunTask
 from netsel.store.changes import listed
 from netsel.store.earlier import EarlierRuns
-from netsel.store.rescore import rescored
+from netsel.store.folders import locked
+from netsel.store.interrupts import ending_signals_interrupt, ending_signals_wait
 from netsel.store.results import Result, load, new_manifest, save
 from netsel.workers.cluster import run_on_cluster
 from netsel.workers.pool import WorkerPool, usable_cores
@@ -23,10 +23,10 @@ _pools: dict[Path, WorkerPool] = {}
 
 
 @contextmanager
-def locked(folder: str | Path) -> Iterator[None]:
+def campaign_folder(folder: str | Path) -> Iterator[None]:
     """Have `folder` alone. Re-entrant; all campaigns in the block share their workers."""
     path = Path(folder).resolve()
-    with ending_signals_interrupt(), folders.locked(folder):
+    with ending_signals_interrupt(), locked(folder):
         if path in _pools:
             yield
             return
@@ -56,20 +56,21 @@ def run_campaign(
     keyed = [(task_key(task), task) for task in tasks]
     unique = dict(keyed)
     runs = Path(folder).resolve() / "runs"
-    with locked(folder):
+    with campaign_folder(folder):
         outcomes: dict[str, Result | Failure] = {
             key: result for key in unique if (result := _stored(runs / key)) is not None
         }
-        if specs := {
+        if lacking := {
             key: task
             for key, task in unique.items()
-            if key not in outcomes and isinstance(task, RunSpec)
+            if key not in outcomes and isinstance(task, RunTask)
         }:
             earlier = EarlierRuns(
                 each for each in sorted(runs.glob("*")) if each.name not in unique
             )
-            outcomes |= _from_twins(specs, earlier, runs)
-            if changes := earlier.changes(specs[key] for key in specs if key not in outcomes):
+            outcomes |= _from_twins(lacking, earlier, runs)
+            new = (task.manifest_fields() for key, task in lacking.items() if key not in outcomes)
+            if changes := earlier.changes(new):
                 _log.warning("Simulating again, as the stored runs differ in: %s", listed(changes))
         missing = {key: task for key, task in unique.items() if key not in outcomes}
         report = progress or (lambda done, total: None)
@@ -95,12 +96,12 @@ def _attempts(
 
 
 def _from_twins(
-    missing: Mapping[str, RunSpec], earlier: EarlierRuns, runs: Path
+    missing: Mapping[str, RunTask], earlier: EarlierRuns, runs: Path
 ) -> dict[str, Result | Failure]:
     """Store the missing recordings whose packets are already there under another scoring."""
     made = {}
     for key, task in missing.items():
-        stored = map(_stored, () if task.policy else earlier.twins(task))
+        stored = map(_stored, () if task.policy else earlier.twins(task.manifest_fields()))
         if twin := next(filter(None, stored), None):
             made[key] = _store(task, Attempt.of(rescored(twin, task.scenario)), runs / key)
     return made

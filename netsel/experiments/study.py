@@ -7,14 +7,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from netsel.experiments.campaign import locked, run_campaign
+from netsel.experiments.campaign import campaign_folder, run_campaign
 from netsel.experiments.report import read_traces, write_report
 from netsel.experiments.study_folder import study_mismatch
 from netsel.experiments.study_plan import Plan, make_plan
-from netsel.scenarios.loading import load_scenario, problem_of, with_mos_table
-from netsel.simulate.run import RunSpec
-from netsel.simulate.signals import ending_signals_wait
+from netsel.scenarios.loading import load_scenario
+from netsel.scenarios.problem import problem_of, with_mos_table
+from netsel.simulate.run import RunTask
 from netsel.simulate.tables import schedule_of
+from netsel.store.interrupts import ending_signals_wait
 from netsel.store.provenance import scoring_code, simulator_code
 from netsel.store.results import Result, claim_folder, load, manifest_of_kind, new_manifest, save
 from netsel.workers.pool import usable_cores
@@ -81,7 +82,7 @@ def run_study(
         **vars(plan) | {"policies": [spec.label for spec in plan.policies]},
     )
     del manifest["contrasts"]  # they have a table
-    with locked(out):
+    with campaign_folder(out):
         if not overwrite and (stored := manifest_of_kind(out, "study")):
             mismatch = study_mismatch(out, stored, manifest, plan)
             claim_folder(out, not mismatch, mismatch)
@@ -129,7 +130,7 @@ class _Simulator:
         self, stage: str, runs: Sequence[tuple[int, PolicySpec | None]]
     ) -> list[pd.DataFrame | None]:
         """The flows of each (seed, policy), or None where the run failed."""
-        tasks = [RunSpec(self._scenario, seed, policy) for seed, policy in runs]
+        tasks = [RunTask(self._scenario, seed, policy) for seed, policy in runs]
         with self._progress(stage) as progress:
             results = run_campaign(
                 tasks, self._out, jobs=self._jobs, scheduler=self._scheduler, progress=progress

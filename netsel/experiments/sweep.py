@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from netsel.experiments.campaign import locked, run_campaign
+from netsel.experiments.campaign import campaign_folder, run_campaign
 from netsel.experiments.sweep_grid import settings_of
-from netsel.scenarios.loading import mos_table_of
-from netsel.simulate.signals import ending_signals_wait
-from netsel.simulate.spec import RunSpec
+from netsel.scenarios.problem import mos_table_of
+from netsel.simulate.run import RunTask
 from netsel.store.changes import listed
 from netsel.store.earlier import EarlierRuns
+from netsel.store.interrupts import ending_signals_wait
 from netsel.store.results import Result, claim_folder, manifest_of_kind, new_manifest, save
 from netsel.workers.task import Failure, task_key
 from netsel_agent.parameters import parse_value
@@ -43,16 +43,16 @@ def sweep(
     varied = list(vary or {})
     settings = settings_of(scenario, policies, vary or {}, seeds, flows, overrides)
     points = [(setting, seed) for setting in settings for seed in range(1, seeds + 1)]
-    specs = [RunSpec(setting.scenario, seed, setting.policy) for setting, seed in points]
-    keys = [task_key(spec) for spec in specs]
-    with locked(out):
+    tasks = [RunTask(setting.scenario, seed, setting.policy) for setting, seed in points]
+    keys = [task_key(task) for task in tasks]
+    with campaign_folder(out):
         if not overwrite and (stored := manifest_of_kind(out, "sweep")):
-            mismatch = _mismatch(Path(out), stored["runs"], dict(zip(keys, specs, strict=True)))
+            mismatch = _mismatch(Path(out), stored["runs"], dict(zip(keys, tasks, strict=True)))
             overwrite = not mismatch
             claim_folder(out, overwrite, mismatch)
         else:
             claim_folder(out, overwrite)
-        outcomes = run_campaign(specs, out, jobs=jobs, scheduler=scheduler, progress=progress)
+        outcomes = run_campaign(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress)
         runs = pd.DataFrame(
             {
                 "policy": [setting.policy_text for setting, _ in points],
@@ -61,7 +61,7 @@ def sweep(
                 **pd.DataFrame(map(_means, outcomes), columns=_MEANS, dtype=float),
                 "error": pd.array([getattr(each, "message", None) for each in outcomes], "string"),
                 "run": keys,
-                "command": [spec.command() for spec in specs],
+                "command": [task.command() for task in tasks],
             }
         )
         manifest = new_manifest(
@@ -82,13 +82,15 @@ def sweep(
     return result
 
 
-def _mismatch(folder: Path, stored_keys: list[str], specs: Mapping[str, RunSpec]) -> str:
+def _mismatch(folder: Path, stored_keys: list[str], tasks: Mapping[str, RunTask]) -> str:
     """Say why the new tables would lack rows of the old ones, if they would."""
     old_keys = set(stored_keys)
-    if not (lost := old_keys - specs.keys()):
+    if not (lost := old_keys - tasks.keys()):
         return ""
     earlier = EarlierRuns(folder / "runs" / key for key in sorted(lost))
-    changes = earlier.changes(spec for key, spec in specs.items() if key not in old_keys)
+    changes = earlier.changes(
+        task.manifest_fields() for key, task in tasks.items() if key not in old_keys
+    )
     why = f", which differ in: {listed(changes)}" if changes else ""
     return f"the new sweep leaves out {len(lost)} of its {len(old_keys)} runs{why}"
 

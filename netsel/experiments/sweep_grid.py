@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from netsel.scenarios.loading import load_scenario, problem_of
+from netsel.scenarios.loading import load_scenario
+from netsel.scenarios.problem import problem_of
 from netsel_agent.parameters import format_value, parse_value
 from netsel_agent.registry import PolicySpec, build_policy, parse_policy
 from netsel_bridge.errors import InputError

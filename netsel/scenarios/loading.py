@@ -3,13 +3,12 @@
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
+from netsel.scenarios.problem import problem_of
 from netsel.scenarios.shipped import shipped_scenarios
-from netsel_agent.mos import MosTable, default_table
-from netsel_agent.problem import Network, Problem
 from netsel_agent.user_files.running import run_afresh
 from netsel_agent.user_files.sources import UserModule, read_source
 from netsel_analysis.calibration.table_file import read_mos_table
@@ -20,11 +19,8 @@ from netsel_ns3.scenario.networks import picked_models
 from netsel_ns3.scenario.ns2_mobility import with_traces_read
 from netsel_ns3.scenario.record import convert, replace
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.scenario.workload import Workload
-from netsel_ns3.scenario.world import World
 
 MAX_FILE_BYTES = 64 << 20
-_W = TypeVar("_W", bound=Workload)
 
 
 def load_scenario(
@@ -53,34 +49,6 @@ def load_scenario(
         for traffic_type in scenario.traffic_types:
             table.coefficients(traffic_type, network.technology)  # Refuses a missing row.
     return replace(scenario, origin=origin and origin + words)
-
-
-def problem_of(scenario: Scenario) -> Problem:
-    """What a policy is told about a scenario."""
-    world = World(scenario)
-    return Problem(
-        tuple(Network(network.name, network.technology) for network in scenario.networks),
-        mos_table_of(scenario),
-        scenario.flows * (len(scenario.users) if scenario.shared_agent else 1),
-        scenario.distinct_traffic_types,
-        changes=len(world.epoch_starts(0)[0]) - 1,
-    )
-
-
-def mos_table_of(workload: Workload) -> MosTable:
-    if isinstance(workload.mos_table, str):
-        return read_mos_table(workload.mos_table, workload.round_mos)
-    rows = workload.mos_table or msgspec.to_builtins(default_table().rows)
-    try:
-        return msgspec.convert({"rows": rows, "rounded": workload.round_mos}, MosTable)
-    except msgspec.ValidationError as error:
-        raise InputError(f"mos_table: {error}") from None
-
-
-def with_mos_table(workload: _W) -> _W:
-    """With the rows of its table, the default one too, as a result stores them."""
-    rows = tuple(msgspec.to_builtins(mos_table_of(workload).rows))
-    return msgspec.structs.replace(workload, mos_table=rows)
 
 
 def _read(source: str) -> Scenario:

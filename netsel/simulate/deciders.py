@@ -1,52 +1,22 @@
 """Who decides a session's flows: policies in this process, or an agent across the bridge."""
 
 import math
-from collections.abc import Callable
-from typing import Protocol
 
 import msgspec
 import numpy as np
 
-from netsel.simulate.session import Session, outcome_of
+from netsel.scenarios.problem import problem_of
+from netsel.simulate.session import Finished, outcome_of
+from netsel.simulate.spec import RunSpec
 from netsel_agent.mos import MosTable, default_table
 from netsel_agent.problem import Flow, Network, Problem
 from netsel_agent.registry import PolicySpec, build_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import BridgeError
-from netsel_bridge.messages import PROTOCOL_VERSION, Done, Hello, Offer, Report, Request
-
-Finished = list[tuple[Flow, Report]]
-Progress = Callable[[int, int], None]
+from netsel_bridge.messages import PROTOCOL_VERSION, Done, Hello, Offer, Request
 
 
-class Agent(Protocol):
-    label: str
-
-    def decide(self, flow: Flow, finished: Finished) -> int:
-        """Learn from the flows that have finished, then choose a network for this one."""
-
-    def finish(self, finished: Finished) -> None: ...
-
-
-def steer(
-    session: Session, agent: Agent | None, total: int, progress: Progress | None = None
-) -> None:
-    """Run a session to its end. Without an agent, every network carries every flow."""
-    while flow := session.next_flow():
-        finished = session.take_reports()
-        if agent:
-            session.answer(agent.decide(flow, finished))
-        else:
-            session.answer_everywhere()
-        if progress:
-            progress(flow.id, total)
-    if agent:
-        agent.finish(session.take_reports())
-    if progress:
-        progress(total, total)
-
-
-class LocalAgent:
+class LocalDecider:
     """One policy for each user, or one that all users share."""
 
     def __init__(self, spec: PolicySpec, hello: Hello, keep_states: bool = False) -> None:
@@ -76,7 +46,7 @@ class LocalAgent:
             self._policies[flow.user].update(flow, report.network, outcome_of(report))
 
 
-class RemoteAgent:
+class RemoteDecider:
     """To an agent elsewhere, the whole run looks like one simulator with every network."""
 
     def __init__(self, client: Client, hello: Hello) -> None:
@@ -118,6 +88,11 @@ def hello_of(problem: Problem, seed: int, users: int = 1, shared_agent: bool = F
         problem.changes,
         msgspec.to_builtins(problem.mos_table),
     )
+
+
+def hello_of_run(spec: RunSpec) -> Hello:
+    scenario = spec.scenario
+    return hello_of(problem_of(scenario), spec.seed, len(scenario.users), scenario.shared_agent)
 
 
 def problem_in(hello: Hello) -> Problem:

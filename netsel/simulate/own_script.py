@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from netsel.scenarios.loading import mos_table_of
+from netsel.scenarios.problem import mos_table_of
 from netsel.simulate.deciders import hello_of
-from netsel.simulate.own_script_agent import AttachedRun
-from netsel.simulate.signals import ending_signals_interrupt
+from netsel.simulate.own_script_agent import AgentJob
+from netsel.store.interrupts import ending_signals_interrupt
 from netsel.store.results import Result, claim_folder, load
 from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import parse_policy
@@ -68,7 +68,7 @@ class Attachment:
             workload = replace(workload, warmup_s=self._reachability.warm_up(workload.warmup_s))
         ns3_seed, ns3_run = seed_and_run_number()
         seed = _joint_seed(ns3_seed, ns3_run)
-        job = AttachedRun(
+        job = AgentJob(
             spec,
             workload,
             sorted(map(float, changes_s)),
@@ -109,7 +109,7 @@ def _joint_seed(ns3_seed: int, ns3_run: int) -> int:
 
 
 @contextmanager
-def _agent_process(job: AttachedRun) -> Iterator[str]:
+def _agent_process(job: AgentJob) -> Iterator[str]:
     folder = private_folder()
     endpoint = f"ipc://{folder}/bridge"
     command = [sys.executable, "-m", "netsel.simulate.own_script_agent", endpoint]

@@ -1,6 +1,6 @@
 """The agent process of a user's own ns-3 script: decides its flows and stores the result.
 
-It reads an `AttachedRun` from standard input. It writes one line to standard output once it
+It reads an `AgentJob` from standard input. It writes one line to standard output once it
 listens, and afterwards only the account of a failure.
 """
 
@@ -13,11 +13,11 @@ from typing import TextIO
 import msgspec
 import numpy as np
 
-from netsel.simulate.deciders import LocalAgent, problem_in, steer
-from netsel.simulate.run import failure, save_or_rescue
-from netsel.simulate.session import Session
-from netsel.simulate.signals import Terminated, ending_signals_interrupt, ending_signals_wait
+from netsel.simulate.deciders import LocalDecider, problem_in
+from netsel.simulate.rescue import failure, save_or_rescue
+from netsel.simulate.session import Session, steer
 from netsel.simulate.tables import chosen_table
+from netsel.store.interrupts import Terminated, ending_signals_interrupt, ending_signals_wait
 from netsel.store.results import Result, new_manifest
 from netsel_agent.registry import PolicySpec
 from netsel_bridge.errors import BridgeError, NetselError
@@ -25,7 +25,7 @@ from netsel_bridge.server import Server
 from netsel_ns3.scenario.workload import Workload
 
 
-class AttachedRun(msgspec.Struct, frozen=True):
+class AgentJob(msgspec.Struct, frozen=True):
     policy: PolicySpec
     workload: Workload
     changes_s: list[float]
@@ -36,7 +36,7 @@ class AttachedRun(msgspec.Struct, frozen=True):
     ns3_run: int
 
 
-def serve(job: AttachedRun, endpoint: str, script: TextIO) -> None:
+def serve(job: AgentJob, endpoint: str, script: TextIO) -> None:
     parent = os.getppid()
 
     def watch() -> None:
@@ -48,9 +48,9 @@ def serve(job: AttachedRun, endpoint: str, script: TextIO) -> None:
         hello = server.accept()
         session = Session(server, problem_in(hello))
         try:
-            agent = LocalAgent(job.policy, hello)
-            server.welcome(agent.label)
-            steer(session, agent, hello.flows)
+            decider = LocalDecider(job.policy, hello)
+            server.welcome(decider.label)
+            steer(session, decider, hello.flows)
         except BaseException as error:
             with ending_signals_wait():
                 partial = _result(job, session, hello.seed)
@@ -59,7 +59,7 @@ def serve(job: AttachedRun, endpoint: str, script: TextIO) -> None:
             save_or_rescue(_result(job, session, hello.seed), job.out, job.overwrite)
 
 
-def _result(job: AttachedRun, session: Session, seed: int) -> Result:
+def _result(job: AgentJob, session: Session, seed: int) -> Result:
     starts_s = np.array([flow.time_s for flow in session.flows])
     phases = np.searchsorted(job.changes_s, starts_s, side="right")
     ids: dict[object, int] = {}
@@ -89,7 +89,7 @@ def _result(job: AttachedRun, session: Session, seed: int) -> Result:
 
 
 def main(endpoint: str) -> None:
-    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=AttachedRun)
+    job = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=AgentJob)
     script = sys.stdout
     try:
         # A policy may print.

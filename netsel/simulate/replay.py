@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from netsel.scenarios.loading import problem_of
+from netsel.scenarios.problem import problem_of
+from netsel.simulate.rescore import rescored
 from netsel.store.provenance import scoring_code
-from netsel.store.rescore import rescored
 from netsel.store.results import Result, load
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_agent.runner import play

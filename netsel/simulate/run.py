@@ -1,33 +1,30 @@
-"""Runs a scenario from start to end, and keeps what finished if it fails."""
+"""Runs a scenario from start to end, and stores the result."""
 
-import tempfile
-import traceback
+import shlex
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import pandas as pd
 
-from netsel.scenarios.loading import load_scenario, problem_of
-from netsel.simulate.deciders import Agent, LocalAgent, Progress, RemoteAgent, hello_of, steer
-from netsel.simulate.signals import ending_signals_interrupt, ending_signals_wait
-from netsel.simulate.simulators import LiveRun
+from netsel.scenarios.loading import load_scenario
+from netsel.scenarios.problem import with_mos_table
+from netsel.simulate.deciders import LocalDecider, RemoteDecider, hello_of_run
+from netsel.simulate.rescue import failure, save_or_rescue
+from netsel.simulate.session import Decider, Progress
+from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
+from netsel.store.changes import deciding_fields
 from netsel.store.folders import locked, writing_to
-from netsel.store.results import Result, claim_folder, save
-from netsel_agent.registry import parse_policy
+from netsel.store.interrupts import ending_signals_interrupt, ending_signals_wait
+from netsel.store.provenance import policy_code, scoring_code, simulator_code
+from netsel.store.results import Result, claim_folder, new_manifest
+from netsel_agent.registry import is_external, parse_policy
 from netsel_bridge.client import Client
-from netsel_bridge.errors import InputError, NetselError
-from netsel_bridge.messages import describe
+from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.scenario import Scenario
-
-__all__ = ["RunSpec", "SimulationError", "execute", "record", "run"]
-
-
-class SimulationError(NetselError):
-    """A run ended early. `partial` holds the flows that finished."""
-
-    partial: Result
 
 
 def run(
@@ -44,8 +41,8 @@ def run(
 ) -> Result:
     """Let a policy steer a scenario's flows in ns-3, as `netsel run` does."""
     loaded = load_scenario(scenario, flows=flows)
-    spec = RunSpec(loaded, seed, parse_policy(policy), oracle_share, split, tuple(traces))
-    return execute(spec, out, overwrite)
+    task = RunTask(loaded, seed, parse_policy(policy), oracle_share, split, tuple(traces))
+    return task.execute(out, overwrite)
 
 
 def record(
@@ -58,101 +55,88 @@ def record(
     overwrite: bool = False,
 ) -> Result:
     """Send every flow over every network, as `netsel record` does."""
-    spec = RunSpec(load_scenario(scenario, flows=flows), seed, None, traces=tuple(traces))
-    return execute(spec, out, overwrite)
+    task = RunTask(load_scenario(scenario, flows=flows), seed, None, captures=tuple(traces))
+    return task.execute(out, overwrite)
 
 
-def execute(
-    spec: RunSpec,
-    out: str | Path | None = None,
-    overwrite: bool = False,
-    progress: Progress | None = None,
-    agent_endpoint: str | None = None,
-    keys: Path | None = None,
-) -> Result:
-    """Simulate `spec`, deciding here or at `agent_endpoint`, and store the result in `out`."""
-    scenario = spec.scenario
-    if "pcap" in spec.traces and out is None:
-        raise InputError("the pcap trace needs a folder to write to")
-    if "policy" in spec.traces and (agent_endpoint or not spec.policy):
-        raise InputError("the policy trace needs a policy in this process")
-    hello = hello_of(problem_of(scenario), spec.seed, len(scenario.users), scenario.shared_agent)
-    with ExitStack() as stack:
-        agent: Agent | None = None
-        if spec.policy and not agent_endpoint:
-            agent = LocalAgent(spec.policy, hello, keep_states="policy" in spec.traces)
-        client = agent_endpoint and stack.enter_context(Client(agent_endpoint, keys))
-        if out is not None:
-            stack.enter_context(ending_signals_interrupt())
-            stack.enter_context(locked(out))
-            claim_folder(out, overwrite)
-        if client:
-            agent = RemoteAgent(client, hello)
-        live = stack.enter_context(LiveRun(spec))
-        try:
-            try:
-                live.connect()
-                steer(live.session, agent, scenario.flows * len(scenario.users), progress)
-            except Exception as error:
-                live.explain(error)
-                raise
-        except BaseException as error:
-            with ending_signals_wait():
-                live.close()
-                command = spec.command(agent_endpoint)
-                raise failure(error, _result(live, agent), out, command) from error
-        with ending_signals_wait():
-            result = _result(live, agent)
+class RunTask(RunSpec, frozen=True):
+    """A spec that can be carried out, here or by a campaign's workers, and stored under a key."""
+
+    def execute(
+        self,
+        out: str | Path | None = None,
+        overwrite: bool = False,
+        progress: Progress | None = None,
+        agent_endpoint: str | None = None,
+        keys: Path | None = None,
+    ) -> Result:
+        """Simulate, deciding here or at `agent_endpoint`, and store the result in `out`."""
+        if "pcap" in self.captures and out is None:
+            raise InputError("the pcap trace needs a folder to write to")
+        if "policy" in self.captures and (agent_endpoint or not self.policy):
+            raise InputError("the policy trace needs a policy in this process")
+        hello = hello_of_run(self)
+        with ExitStack() as stack:
+            decider: Decider | None = None
+            if self.policy and not agent_endpoint:
+                decider = LocalDecider(self.policy, hello, keep_states="policy" in self.captures)
+            client = agent_endpoint and stack.enter_context(Client(agent_endpoint, keys))
             if out is not None:
-                save_or_rescue(result, out, overwrite)
-                if "pcap" in spec.traces:
-                    with writing_to(Path(out)):
-                        live.move_pcaps(Path(out) / "pcap")
-        return result
+                stack.enter_context(ending_signals_interrupt())
+                stack.enter_context(locked(out))
+                claim_folder(out, overwrite)
+            if client:
+                decider = RemoteDecider(client, hello)
+            simulators = stack.enter_context(Simulators(self))
+            fields = self.manifest_fields()  # Names the code that has started.
+            try:
+                simulators.run_to_end(decider, progress)
+            except BaseException as error:
+                with ending_signals_wait():
+                    simulators.close()
+                    partial = _result(simulators, decider, fields)
+                    raise failure(error, partial, out, self.command(agent_endpoint)) from error
+            with ending_signals_wait():
+                result = _result(simulators, decider, fields)
+                if out is not None:
+                    save_or_rescue(result, out, overwrite)
+                    if "pcap" in self.captures:
+                        with writing_to(Path(out)):
+                            simulators.move_pcaps(Path(out) / "pcap")
+            return result
+
+    def command(self, agent_endpoint: str | None = None) -> str:
+        """The command line that repeats this run."""
+        words = ["netsel", "run" if self.policy else "record"]
+        words += self.scenario.origin or [msgspec.json.encode(self.scenario).decode()]
+        if self.policy:
+            words += (
+                ["--agent", agent_endpoint] if agent_endpoint else ["--policy", self.policy.label]
+            )
+        words += ["--seed", str(self.seed)]
+        words += ["--oracle-share", str(self.oracle_share)] * bool(self.oracle_share)
+        words += ["--no-split"] * (not self.split)
+        words += [word for name in self.captures for word in ("--trace", name)]
+        return shlex.join([*words, "--out", "results/repeat"])
+
+    def manifest_fields(self) -> dict[str, Any]:
+        """The fields as JSON has them, with the MOS table and the code that they stand for."""
+        code: dict[str, Any] = {"simulator": simulator_code(), "scoring": scoring_code()}
+        if self.policy and not is_external(self.policy):
+            code["policy"] = policy_code(self.policy)
+        resolved = msgspec.structs.replace(self, scenario=with_mos_table(self.scenario))
+        return msgspec.json.decode(msgspec.json.encode(resolved)) | {"code": code}
+
+    def key_fields(self) -> dict[str, Any]:
+        return deciding_fields(self.manifest_fields())
 
 
-def save_or_rescue(result: Result, out: str | Path, overwrite: bool) -> None:
-    """A result that took hours and does not fit in `out` goes to the temporary folder."""
-    try:
-        save(result, out, overwrite)
-    except NetselError as error:
-        with suppress(NetselError, OSError):
-            rescue = tempfile.mkdtemp(prefix="rescued-netsel-")
-            save(result, rescue)
-            error.args = (f"{error}\nThe result is in {rescue} instead.",)
-        raise
-
-
-def failure(
-    error: BaseException, partial: Result, out: str | Path | None, command: str
-) -> BaseException:
-    """Store the finished flows, marked incomplete, and return the error to raise."""
-    lines = [describe(error)]
-    partial.manifest.update(complete=False, error=lines[0])
-    if not isinstance(error, (NetselError, KeyboardInterrupt)):
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        lines = [f"the agent raised {lines[0]} ({frame.filename}, line {frame.lineno})"]
-    if out is not None and len(partial.flows):
-        try:
-            # A run that failed never replaces a stored result, even with --overwrite.
-            folder = Path(out, "incomplete") if Path(out, "manifest.json").exists() else Path(out)
-            save_or_rescue(partial, folder, overwrite=True)
-            count = partial.flows["flow"].nunique()
-            lines.append(f"{count} finished flows are in {folder}, marked incomplete.")
-        except NetselError as unsaved:
-            lines.append(str(unsaved))
-    lines.append(f"To repeat the run: {command}")
-    if isinstance(error, KeyboardInterrupt):
-        return KeyboardInterrupt("\n".join(lines))
-    failed = SimulationError("\n".join(lines))
-    failed.partial = partial
-    return failed
-
-
-def _result(live: LiveRun, agent: Agent | None) -> Result:
-    result = live.result()
-    if isinstance(agent, RemoteAgent):
-        result.manifest["policy"]["name"] = agent.label
-    if isinstance(agent, LocalAgent) and agent.states:
-        result.tables["policy"] = pd.DataFrame(agent.states)
+def _result(simulators: Simulators, decider: Decider | None, fields: dict[str, Any]) -> Result:
+    kind = "run" if decider else "recording"
+    manifest = new_manifest(kind, complete=simulators.session.finished, **fields)
+    result = Result(manifest, simulators.tables())
+    if isinstance(decider, RemoteDecider):
+        result.manifest["policy"]["name"] = decider.label
+    if isinstance(decider, LocalDecider) and decider.states:
+        result.tables["policy"] = pd.DataFrame(decider.states)
     return result

@@ -1,7 +1,8 @@
 """The agent's view of one run over the bridge: flows to decide, and their scored outcomes."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -11,6 +12,18 @@ from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_bridge.errors import BridgeError, unknown_name
 from netsel_bridge.messages import Report, Request
 from netsel_bridge.server import Server
+
+Finished = list[tuple[Flow, Report]]
+Progress = Callable[[int, int], None]
+
+
+class Decider(Protocol):
+    label: str
+
+    def decide(self, flow: Flow, finished: Finished) -> int:
+        """Learn from the flows that have finished, then choose a network for this one."""
+
+    def finish(self, finished: Finished) -> None: ...
 
 
 class Session:
@@ -25,7 +38,7 @@ class Session:
         self._server = server
         self._asked: Flow | None = None
         self._awaited: dict[tuple[int, int], Flow] = {}
-        self._fresh: list[tuple[Flow, Report]] = []
+        self._fresh: Finished = []
 
     def next_flow(self) -> Flow | None:
         """Wait for the next flow that has a network. None means that the run is over."""
@@ -45,7 +58,7 @@ class Session:
                 self._server.goodbye()
         return self._asked
 
-    def take_reports(self) -> list[tuple[Flow, Report]]:
+    def take_reports(self) -> Finished:
         """The flows that finished since the last call, by finish time and then id."""
         fresh, self._fresh = self._fresh, []
         return fresh
@@ -106,6 +119,24 @@ class Session:
         self.reports[key] = report, unrounded
         if not report.counterfactual:
             self._fresh.append((flow, report))
+
+
+def steer(
+    session: Session, decider: Decider | None, total: int, progress: Progress | None = None
+) -> None:
+    """Run a session to its end. Without a decider, every network carries every flow."""
+    while flow := session.next_flow():
+        finished = session.take_reports()
+        if decider:
+            session.answer(decider.decide(flow, finished))
+        else:
+            session.answer_everywhere()
+        if progress:
+            progress(flow.id, total)
+    if decider:
+        decider.finish(session.take_reports())
+    if progress:
+        progress(total, total)
 
 
 def outcome_of(report: Report) -> Outcome:

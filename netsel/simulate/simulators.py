@@ -1,18 +1,18 @@
 """One run in progress: its simulator processes, and the session that steers them."""
 
 import shutil
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pandas as pd
 
-from netsel.scenarios.loading import problem_of
+from netsel.scenarios.problem import problem_of
 from netsel.simulate import tables
-from netsel.simulate.session import Session, outcome_of
+from netsel.simulate.session import Decider, Progress, Session, outcome_of, steer
 from netsel.simulate.spec import RunSpec
-from netsel.store.results import Result, new_manifest
 from netsel_agent.problem import Flow, Outcome
-from netsel_bridge.errors import BridgeError, SimulatorDisconnected
+from netsel_bridge.errors import SimulatorDisconnected
 from netsel_bridge.server import Server
 from netsel_ns3.process.jobs import DomainJob, packets_path, pcap_path
 from netsel_ns3.process.launcher import borrow_host, return_host
@@ -22,8 +22,8 @@ from netsel_ns3.scenario.world import World
 _EXIT_WAIT_S = 1.0
 
 
-class LiveRun:
-    """Starts the simulators. Step it with `next_flow` and `answer`, and close it in any case."""
+class Simulators:
+    """Use `run_to_end`, or step with `next_flow` and `answer`. Close it in any case."""
 
     def __init__(self, spec: RunSpec) -> None:
         self.spec = spec
@@ -39,26 +39,19 @@ class LiveRun:
             self._jobs = plan_jobs(spec, endpoint, folder)
             stack.callback(self._host.stop)
             self._host.start(self._jobs)
-            self._manifest_fields = spec.manifest_fields()  # Names the code that has started.
             self._cleanup = stack.pop_all()
         self.session = Session(self._server, self.problem)
         self._connected = False
 
-    def connect(self) -> None:
-        """Wait until every simulator has built its networks."""
-        if not self._connected:
-            self._server.accept(self.problem.network_names)
-            self._server.welcome("")
-            self._connected = True
+    def run_to_end(self, decider: Decider | None, progress: Progress | None = None) -> None:
+        scenario = self.spec.scenario
+        with self._connection():
+            steer(self.session, decider, scenario.flows * len(scenario.users), progress)
 
     def next_flow(self) -> Flow | None:
         """The next flow that has a network, or None at the end."""
-        try:
-            self.connect()
+        with self._connection():
             return self.session.next_flow()
-        except BridgeError as error:
-            self.explain(error)
-            raise
 
     def take_outcomes(self) -> list[tuple[Flow, int, Outcome]]:
         return [(flow, x.network, outcome_of(x)) for flow, x in self.session.take_reports()]
@@ -66,13 +59,8 @@ class LiveRun:
     def answer(self, network: int) -> None:
         self.session.answer(network)
 
-    def explain(self, error: BaseException) -> None:
-        """A disconnection is only the symptom: raise how the simulator died."""
-        if isinstance(error, SimulatorDisconnected):
-            self._host.check(_EXIT_WAIT_S)
-
-    def result(self) -> Result:
-        """The flows that have finished. It is complete once `next_flow` has returned None."""
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of the finished flows. They are whole once `next_flow` has returned None."""
         spec, session, epochs = self.spec, self.session, World(self.spec.scenario).epochs
         flows = tables.chosen_table if spec.policy else tables.every_network_table
         made = {"flows": flows(session, epochs)}
@@ -81,16 +69,11 @@ class LiveRun:
             # A flow with one network looks fully measured even if it was not sampled.
             sampled = self._jobs[0].oracle_flows()[counterfactuals["flow"]]
             made["counterfactuals"] = counterfactuals[sampled].reset_index(drop=True)
-        if "signal" in spec.traces:
+        if "signal" in spec.captures:
             made["signal"] = tables.signal_table(spec.scenario)
-        if "packets" in spec.traces and session.finished:
+        if "packets" in spec.captures and session.finished:
             made["packets"] = self._packets(made["flows"])
-        manifest = new_manifest(
-            "run" if spec.policy else "recording",
-            complete=session.finished,
-            **self._manifest_fields,
-        )
-        return Result(manifest, made)
+        return made
 
     def move_pcaps(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
@@ -103,11 +86,23 @@ class LiveRun:
     def close(self) -> None:
         self._cleanup.close()
 
-    def __enter__(self) -> "LiveRun":
+    def __enter__(self) -> "Simulators":
         return self
 
     def __exit__(self, *_exception: object) -> None:
         self.close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        try:
+            if not self._connected:  # This waits until every simulator has built its networks.
+                self._server.accept(self.problem.network_names)
+                self._server.welcome("")
+                self._connected = True
+            yield
+        except SimulatorDisconnected:
+            self._host.check(_EXIT_WAIT_S)  # That is only the symptom: raise how it died.
+            raise
 
     def _packets(self, flows: pd.DataFrame) -> pd.DataFrame:
         parts = []
@@ -144,7 +139,7 @@ def plan_jobs(spec: RunSpec, endpoint: str, folder: Path) -> list[DomainJob]:
                 endpoint,
                 str(own_folder),
                 spec.oracle_share,
-                spec.traces,
+                spec.captures,
             )
         )
     return jobs

@@ -35,11 +35,14 @@ def files_digest(folder: Path, paths: Iterable[Path]) -> str:
 
 
 @cache
-def package_digest(package: str) -> str:
-    """Of all its modules. Scripts in a folder that is no package do not count."""
+def package_digest(package: str, without: tuple[str, ...] = ()) -> str:
+    """Of all its modules but `without`. Scripts in a folder that is no package do not count."""
     folder = _folder_of(package)
+    left_out = {folder.parent.joinpath(*name.split(".")) for name in without}
     modules = (x for init in folder.rglob("__init__.py") for x in init.parent.glob("*.py"))
-    return files_digest(folder, modules)
+    return files_digest(
+        folder, (x for x in modules if not left_out & {x.with_suffix(""), *x.parents})
+    )
 
 
 @cache

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from netsel.simulate.spec import RunSpec
 from netsel.store.changes import Manifest, deciding_fields, differences, packet_fields
 from netsel.store.folders import stored_manifest
 
@@ -17,25 +16,26 @@ class EarlierRuns:
         for folder in folders:
             manifest = stored_manifest(folder)
             if manifest and manifest["kind"] in ("run", "recording") and manifest.get("complete"):
-                policy = manifest["policy"] and manifest["policy"]["name"]
-                self._runs[manifest["seed"], policy][folder] = manifest
+                self._runs[manifest["seed"], _policy_name(manifest)][folder] = manifest
 
-    def like(self, spec: RunSpec) -> dict[Path, Manifest]:
-        return self._runs[spec.seed, spec.policy.name if spec.policy else None]
-
-    def twins(self, recording: RunSpec) -> Iterator[Path]:
+    def twins(self, recording: Manifest) -> Iterator[Path]:
         """Those with the same packets, which are only scored otherwise."""
-        for folder, manifest in self.like(recording).items():
-            if packet_fields(manifest) == packet_fields(recording.manifest_fields()):
+        for folder, manifest in self._like(recording).items():
+            if packet_fields(manifest) == packet_fields(recording):
                 yield folder
 
-    def changes(self, specs: Iterable[RunSpec]) -> list[str]:
+    def changes(self, runs: Iterable[Manifest]) -> list[str]:
         """How a run of each policy differs from the stored run that is nearest to it."""
-        samples = {spec.policy and spec.policy.name: spec for spec in specs if self.like(spec)}
-        changes = []
-        for spec in samples.values():
-            new = deciding_fields(spec.manifest_fields())
-            stored = map(deciding_fields, self.like(spec).values())
+        changes: list[str] = []
+        for run in {_policy_name(run): run for run in runs if self._like(run)}.values():
+            new, stored = deciding_fields(run), map(deciding_fields, self._like(run).values())
             nearest = min((list(differences(old, new)) for old in stored), key=len)
             changes += nearest
         return changes
+
+    def _like(self, run: Manifest) -> dict[Path, Manifest]:
+        return self._runs[run["seed"], _policy_name(run)]
+
+
+def _policy_name(run: Manifest) -> str | None:
+    return run["policy"] and run["policy"]["name"]

@@ -14,15 +14,21 @@ from netsel_agent.mos import MosTable
 from netsel_agent.registry import PolicySpec, modules_behind, resolved_params
 from netsel_ns3.process.install import ns3_version, plugin_sources
 
+# Whatever else lies in these two packages counts, so a new or moved module is never missed.
+_NO_EFFECT = (
+    "netsel_bridge.errors",
+    "netsel_bridge.sockets",
+    "netsel_ns3.process.install",
+    "netsel_ns3.sim.validation",
+)
+
 
 @cache
 def simulator_code() -> dict[str, str]:
     """All that makes the packets, and turns them into a table of KPIs."""
-    from netsel.simulate.spec import RunSpec
-
-    module, plugin = RunSpec.__module__, plugin_sources()
-    python = [*map(package_digest, ("netsel_ns3", "netsel_bridge"))]
-    python.append(imports_digest(module, within=module.rpartition(".")[0]))
+    plugin = plugin_sources()
+    python = [package_digest(name, without=_NO_EFFECT) for name in ("netsel_ns3", "netsel_bridge")]
+    python.append(imports_digest("netsel.simulate.simulators", within="netsel"))
     return {
         "ns3": ns3_version(),
         "plugin": files_digest(plugin, [*plugin.rglob("*.h"), *plugin.rglob("*.cc")]),
@@ -43,4 +49,5 @@ def policy_code(spec: PolicySpec) -> dict[str, Any]:
         shipped = package_digest("netsel_agent")
         files = {name: python_digest(module.source) for name, module in spec.modules.items()}
         files[spec.file] = python_digest(spec.source)
+    shipped = digest([shipped, imports_digest("netsel.simulate.deciders", within="netsel")])
     return {"name": spec.name, "params": resolved_params(spec), "shipped": shipped, "user": files}

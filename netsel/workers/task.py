@@ -9,8 +9,6 @@ from typing import Protocol
 import msgspec
 import pandas as pd
 
-from netsel.simulate.spec import RunSpec
-from netsel.store.changes import deciding_fields
 from netsel.store.code_digests import refuse_changed_code
 from netsel.store.results import Result, to_json
 from netsel_bridge.errors import NetselError
@@ -19,11 +17,14 @@ _KEY_HEX_DIGITS = 24
 
 
 class Task(Protocol):
-    """A frozen msgspec Struct, such as `RunSpec`, whose fields alone decide its result."""
+    """A frozen msgspec Struct, such as `RunTask`."""
 
     def execute(self) -> Result: ...
 
     def command(self) -> str: ...
+
+    def key_fields(self) -> object:
+        """All that decides the result."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,10 @@ class Attempt(msgspec.Struct, frozen=True):
 
 
 def task_key(task: Task) -> str:
-    """Hash the task's type and its fields, which for a run include the code behind it."""
     # As a worker receives it: a field of type float then holds 1.0, never 1.
     task = msgspec.msgpack.decode(msgspec.msgpack.encode(task), type=type(task))
-    fields = deciding_fields(task.manifest_fields()) if isinstance(task, RunSpec) else task
     # MessagePack, because JSON writes NaN and both infinities alike.
-    identity = msgspec.msgpack.encode((type(task).__qualname__, fields), order="deterministic")
+    identity = msgspec.msgpack.encode(task.key_fields(), order="deterministic")
     return hashlib.sha256(identity).hexdigest()[:_KEY_HEX_DIGITS]
 
 

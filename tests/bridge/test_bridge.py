@@ -10,8 +10,8 @@ import msgpack
 import pytest
 import zmq
 
-from netsel.simulate.deciders import LocalAgent, RemoteAgent, problem_in, steer
-from netsel.simulate.session import Session
+from netsel.simulate.deciders import LocalDecider, RemoteDecider, problem_in
+from netsel.simulate.session import Session, steer
 from netsel_agent.problem import Flow
 from netsel_agent.registry import parse_policy
 from netsel_bridge import messages
@@ -48,7 +48,7 @@ def agent_at(endpoint, keys=None, think_s=0):
             time.sleep(think_s)
             server.welcome("random")
             session = Session(server, problem_in(hello))
-            steer(session, LocalAgent(parse_policy("random"), hello), hello.flows)
+            steer(session, LocalDecider(parse_policy("random"), hello), hello.flows)
             return session
 
     with ThreadPoolExecutor() as pool:
@@ -179,7 +179,7 @@ def test_each_side_notices_when_the_other_goes(endpoint):
 
     with ThreadPoolExecutor() as pool, Client(endpoint) as client:
         pool.submit(vanish, Server(endpoint))
-        remote = RemoteAgent(client, HELLO)
+        remote = RemoteDecider(client, HELLO)
         with pytest.raises(BridgeError, match="disconnected"):
             remote.decide(Flow(0, "voice-call", 0, 1.0, (True, True), (1.0, 1.0)), [])
 

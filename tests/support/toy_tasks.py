@@ -32,6 +32,9 @@ class Toy(msgspec.Struct, frozen=True):
             os.kill(os.getpid(), signal.SIGKILL)
         return Result(new_manifest("toy", seed=self.seed), {"flows": toy_table(self.seed)})
 
+    def key_fields(self):
+        return self
+
     def command(self):
         return f"toy {self.seed}"
 

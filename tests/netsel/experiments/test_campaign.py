@@ -8,7 +8,7 @@ import pytest
 from processes import Family
 from toy_tasks import Toy, started, toy_table
 
-from netsel.experiments.campaign import locked, run_campaign
+from netsel.experiments.campaign import campaign_folder, run_campaign
 from netsel.store.results import load
 from netsel.workers import task
 from netsel.workers.task import Failure
@@ -60,15 +60,21 @@ def test_only_what_is_missing_failed_or_damaged_runs(tmp_path):
 
 def test_the_key_follows_every_field():
     values = [0, 1, None, float("inf"), float("nan"), {"a": 1, "b": 2}]
-    Holder = msgspec.defstruct("Holder", [("value", float | dict | None)])
+
+    class Holder(msgspec.Struct):
+        value: float | dict | None
+
+        def key_fields(self):
+            return self
+
     keys = {task.task_key(Holder(value)) for value in values}
     assert len(keys) == len(values)
     assert task.task_key(Holder({"b": 2, "a": 1})) in keys
     assert task.task_key(Holder(1.0)) in keys
 
 
-def test_workers_serve_every_campaign_of_a_locked_block_and_then_end(tmp_path):
-    with locked(tmp_path / "out"):
+def test_workers_serve_every_campaign_of_one_block_and_then_end(tmp_path):
+    with campaign_folder(tmp_path / "out"):
         for seeds in range(4), range(4, 8):
             assert_right(run_campaign(toys(tmp_path, seeds), tmp_path / "out", jobs=2), seeds)
     workers = {pid for _, pid in started(tmp_path)}
@@ -86,9 +92,9 @@ def test_a_worker_that_dies_fails_only_its_task(tmp_path):
 
 
 def test_a_task_class_in_the_main_script_is_explained(tmp_path):
-    local = msgspec.defstruct("Local", [], module="__main__")
+    local = msgspec.defstruct("Local", [], bases=(Toy,), module="__main__")
     with pytest.raises(InputError, match="move it to a module or run with jobs=1"):
-        run_campaign([local()], tmp_path, jobs=2)
+        run_campaign([local(0, str(tmp_path))], tmp_path, jobs=2)
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 import netsel
 from netsel.cli import app
 from netsel.experiments.study_plan import make_plan
-from netsel.simulate.run import RunSpec, SimulationError
+from netsel.simulate.rescue import SimulationError
+from netsel.simulate.run import RunTask
 from netsel_analysis.report import wording
 from netsel_analysis.report.terminal import study_text
 
@@ -52,7 +53,7 @@ def again(first, tmp_path, monkeypatch):
     """Runs a study in a copy of the first one's folder. `again.simulated` lists its new runs."""
     shutil.copytree(first[1], tmp_path / "copy")
     monkeypatch.setattr("netsel.experiments.study.write_report", lambda out: None)
-    execute = RunSpec.execute
+    execute = RunTask.execute
 
     def watched(spec):
         run = (spec.seed, spec.policy.name if spec.policy else None)
@@ -70,7 +71,7 @@ def again(first, tmp_path, monkeypatch):
         return netsel.run_study(scenario, tmp_path / "copy", **OPTIONS | options)
 
     study.failing = set()
-    monkeypatch.setattr(RunSpec, "execute", watched)
+    monkeypatch.setattr(RunTask, "execute", watched)
     return study
 
 

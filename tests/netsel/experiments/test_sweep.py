@@ -11,7 +11,7 @@ import netsel
 from netsel.cli import app
 from netsel.experiments.sweep import sweep
 from netsel.experiments.sweep_grid import parse_vary, settings_of
-from netsel.simulate.spec import RunSpec
+from netsel.simulate.run import RunTask
 from netsel.workers.task import task_key
 from netsel_agent.mos import default_table
 
@@ -59,7 +59,7 @@ def test_a_policy_runs_only_with_the_parameters_that_it_has():
 
 def test_the_key_depends_on_the_scenario_and_not_on_its_spelling():
     def key(**options):
-        return task_key(RunSpec(netsel.load_scenario("two-cell", **options), 1, None))
+        return task_key(RunTask(netsel.load_scenario("two-cell", **options), 1, None))
 
     assert key(flows=9) == key(overrides=["flows=9"]) != key(flows=10)
 

@@ -8,8 +8,8 @@ from scipy import stats
 from small_worlds import BUSY_WIFI, LTE, WIFI, scenario
 
 import netsel
-from netsel.simulate.run import RunSpec
-from netsel.simulate.simulators import LiveRun
+from netsel.simulate.simulators import Simulators
+from netsel.simulate.spec import RunSpec
 from netsel_agent.registry import parse_policy
 
 TAKES_TURNS = """import netsel
@@ -38,10 +38,10 @@ def recording(walking):
 
 
 def steered(world, choices):
-    with LiveRun(RunSpec(world, 3, parse_policy("random"))) as live:
+    with Simulators(RunSpec(world, 3, parse_policy("random"))) as live:
         while flow := live.next_flow():
             live.answer(choices[flow.id])
-        return live.result().flows
+        return live.tables()["flows"]
 
 
 def test_the_seed_alone_decides_the_tables(walking, plain_run):
@@ -170,14 +170,14 @@ def test_backhaul_delay_rate_and_loss_are_what_flows_meet():
 def test_overlapping_flows_are_learned_from_exactly_when_they_have_finished():
     world = scenario(networks=[BUSY_WIFI, LTE], flows=20, arrivals="poisson", arrival_rate_hz=5)
     starts_s, learned, most_at_once = [], [], 0
-    with LiveRun(RunSpec(world, 1, parse_policy("random"))) as live:
+    with Simulators(RunSpec(world, 1, parse_policy("random"))) as live:
         while flow := live.next_flow():
             learned += [done.id for done, _, _ in live.take_outcomes()]
             assert learned == [i for i, x in enumerate(starts_s) if x + 0.7 <= flow.time_s]
             starts_s.append(flow.time_s)
             most_at_once = max(most_at_once, len(starts_s) - len(learned))
             live.answer(flow.id % 2)
-        assert len(live.result().flows) == 20 and most_at_once > 2
+        assert len(live.tables()["flows"]) == 20 and most_at_once > 2
 
 
 @pytest.mark.parametrize("shared", [False, True])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import netsel
-from netsel.simulate.spec import RunSpec
+from netsel.simulate.run import RunTask
 from netsel.store import code_digests, provenance
 from netsel.store.changes import packet_fields
 from netsel.workers.task import attempt, task_key
@@ -23,8 +23,8 @@ EVERYTHING = {"packets", *RUNS}
 
 def keys():
     scenario = netsel.load_scenario("two-cell")
-    recording = RunSpec(scenario, 1, None)
-    made = {name: task_key(RunSpec(scenario, 1, parse_policy(name))) for name in NAMES}
+    recording = RunTask(scenario, 1, None)
+    made = {name: task_key(RunTask(scenario, 1, parse_policy(name))) for name in NAMES}
     packets = packet_fields(recording.manifest_fields())
     return made | {"recording": task_key(recording), "packets": packets}
 
@@ -101,5 +101,5 @@ def test_a_default_parameter_and_the_version_of_ns3_count(copy, monkeypatch):
 def test_nothing_runs_once_the_code_behind_its_key_has_changed(copy, tmp_path):
     copy()
     file_defining(tmp_path, "def run_flows(").write_text("edited = 1")
-    spec = RunSpec(netsel.load_scenario("two-cell", flows=1), 1, None)
+    spec = RunTask(netsel.load_scenario("two-cell", flows=1), 1, None)
     assert "has changed since this process read it" in attempt(spec).error

@@ -28,7 +28,7 @@ def test_a_recording_without_its_table_replays_under_the_default_one_alone(monke
     # Each flow that delivers scores 1·exp(0) + 1.25.
     rows = (netsel.MosRow(x, "", 0, 0, 0, 1, 0, 0, 1, 1, 1.25) for x in netsel.TRAFFIC_TYPES)
     table = netsel.MosTable(tuple(rows))
-    monkeypatch.setattr("netsel.scenarios.loading.default_table", lambda: table)
+    monkeypatch.setattr("netsel.scenarios.problem.default_table", lambda: table)
     delivered = recorded["delay_s"].notna()
     expected = recorded.assign(mos=1.0 + delivered, mos_unrounded=1 + 1.25 * delivered)
     assert_frame_equal(netsel.replay(folder, "fixed:wifi"), expected)

@@ -13,7 +13,7 @@ from toy_tasks import SHORT, Toy, started, toy_table
 
 from netsel.experiments.campaign import run_campaign
 from netsel.scenarios.loading import load_scenario
-from netsel.simulate.spec import RunSpec
+from netsel.simulate.run import RunTask
 from netsel.workers import cluster
 from netsel_agent.registry import parse_policy
 from netsel_bridge.errors import InputError, NetselError
@@ -84,7 +84,7 @@ def test_a_cluster_survives_a_lost_worker_and_stops_when_told(dask, tmp_path):
 
     # The client leaves, and its task does not go on running.
     script = (
-        "from netsel.campaign import run_campaign; from toy_tasks import Toy\n"
+        "from netsel.experiments.campaign import run_campaign; from toy_tasks import Toy\n"
         f"run_campaign([Toy(10, {str(tmp_path)!r})], 'out', scheduler={address!r})"
     )
     with Family("-c", script, cwd=tmp_path) as client:
@@ -105,7 +105,7 @@ def test_serial_parallel_and_dask_runs_of_a_users_policy_are_identical(dask, tmp
     (tmp_path / "coin.py").write_text(COIN)
     (tmp_path / "mint.py").write_text("def toss(rng, sides): return int(rng.choice(sides))")
     scenario = load_scenario("two-cell", flows=4, overrides=SHORT)
-    specs = [RunSpec(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2)]
+    specs = [RunTask(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2)]
     (tmp_path / "coin.py").unlink()
     (tmp_path / "mint.py").unlink()
     serial = run_campaign(specs, "serial", jobs=1)

@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 
 import netsel
 from netsel.experiments.campaign import run_campaign
-from netsel.simulate.spec import RunSpec
+from netsel.simulate.run import RunTask
 from netsel.workers.task import Failure
 from netsel_agent.mos import default_table
 from netsel_agent.registry import parse_policy
@@ -37,10 +37,10 @@ def test_another_scoring_needs_no_new_packets(tmp_path, monkeypatch, caplog):
     scorings += ({"shared_agent": True},)
     first, *others = (netsel.load_scenario(replace(SCENARIO, **each)) for each in scorings)
     simulated = [netsel.record(scenario) for scenario in others]
-    (stored,) = run_campaign([RunSpec(first, 1, None)], tmp_path / "out", jobs=1)
+    (stored,) = run_campaign([RunTask(first, 1, None)], tmp_path / "out", jobs=1)
 
-    monkeypatch.setattr(RunSpec, "execute", lambda spec: 1 / 0)
-    made = run_campaign([RunSpec(each, 1, None) for each in others], tmp_path / "out", jobs=1)
+    monkeypatch.setattr(RunTask, "execute", lambda spec: 1 / 0)
+    made = run_campaign([RunTask(each, 1, None) for each in others], tmp_path / "out", jobs=1)
     for ours, theirs in zip(made, simulated, strict=True):
         assert_frame_equal(ours.flows, theirs.flows, check_exact=True)
         assert ours.manifest["scenario"] == theirs.manifest["scenario"]
@@ -48,13 +48,13 @@ def test_another_scoring_needs_no_new_packets(tmp_path, monkeypatch, caplog):
 
     # Whatever the default table has become, a replay keeps to the stored one.
     replayed = netsel.replay(simulated[0], "ucb1")
-    monkeypatch.setattr("netsel.scenarios.loading.default_table", lambda: 1 / 0)
+    monkeypatch.setattr("netsel.scenarios.problem.default_table", lambda: 1 / 0)
     assert_frame_equal(netsel.replay(simulated[0], "ucb1"), replayed, check_exact=True)
-    monkeypatch.setattr("netsel.scenarios.loading.default_table", default_table)
+    monkeypatch.setattr("netsel.scenarios.problem.default_table", default_table)
     simulated[0].manifest["code"]["scoring"] = "a formula with the same values"
     assert_frame_equal(netsel.replay(simulated[0], "ucb1"), replayed, check_exact=True)
     assert "stored MOS" not in caplog.text
 
-    unlike = [RunSpec(others[0], 2, None), RunSpec(others[0], 1, parse_policy("random"))]
-    unlike.append(RunSpec(replace(others[0], flows=5), 1, None))
+    unlike = [RunTask(others[0], 2, None), RunTask(others[0], 1, parse_policy("random"))]
+    unlike.append(RunTask(replace(others[0], flows=5), 1, None))
     assert all(isinstance(x, Failure) for x in run_campaign(unlike, tmp_path / "out", jobs=1))

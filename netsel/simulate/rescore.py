@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from netsel.scenarios.loading import problem_of, with_mos_table
+from netsel.scenarios.problem import problem_of, with_mos_table
 from netsel.store.provenance import scoring_code
 from netsel.store.results import Result
 from netsel_agent.mos import round_mos

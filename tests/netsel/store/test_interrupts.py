@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from netsel.simulate.signals import ending_signals_interrupt, ending_signals_wait
+from netsel.store.interrupts import ending_signals_interrupt, ending_signals_wait
 
 
 @pytest.fixture(autouse=True)
