@@ -15,7 +15,7 @@ import pandas as pd
 
 import netsel
 from netsel.workers.pool import usable_cores
-from netsel_agent.catalogue import PAPER_POLICIES
+from netsel_agent.policies import PAPER_POLICIES
 from netsel_agent.registry import parse_policy
 from netsel_analysis.models.synthetic import paper_models, true_means
 from netsel_analysis.paper.experiment import (

@@ -15,7 +15,7 @@ from functools import partial
 
 import numpy as np
 
-from netsel_agent.policies.features import polynomial_features
+from netsel_agent.context import polynomial_features
 from netsel_agent.problem import Flow, Outcome
 from netsel_agent.registry import default_problem, make_policy
 from netsel_agent.runner import outcome_at, play

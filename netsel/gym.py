@@ -11,7 +11,7 @@ from netsel.scenarios.loading import load_scenario
 from netsel.scenarios.problem import problem_of
 from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
-from netsel_agent.policies.baselines import StrongestSignal
+from netsel_agent.policies.strongest_signal import StrongestSignal
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem

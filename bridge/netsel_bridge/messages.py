@@ -6,13 +6,15 @@ import msgspec
 from msgspec import Meta
 
 from netsel_bridge.errors import BridgeError, NetselError
+from netsel_bridge.ranges import RANGES
 
 PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 1 << 20
 
 Count = Annotated[int, Meta(ge=0)]
-Amount = Annotated[float, Meta(ge=0, le=1e12)]
+Time = Annotated[float, Meta(ge=0, le=1e12)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
+_RANGE_OF = {name: Meta(ge=lowest, le=highest) for name, (lowest, highest) in RANGES.items()}
 
 
 class Offer(msgspec.Struct, frozen=True):
@@ -25,13 +27,13 @@ class Report(msgspec.Struct, frozen=True):
 
     flow: Count
     network: Count
-    finish_s: Amount
-    offered_mbps: Amount
-    throughput_mbps: Amount
-    delay_s: Amount | None
-    jitter_s: Amount | None
-    loss_rate: Annotated[float, Meta(ge=0, le=1)]
-    mos: Annotated[float, Meta(ge=1, le=5)] | None = None
+    finish_s: Time
+    offered_mbps: Annotated[float, _RANGE_OF["offered_mbps"]]
+    throughput_mbps: Annotated[float, _RANGE_OF["throughput_mbps"]]
+    delay_s: Annotated[float, _RANGE_OF["delay_s"]] | None
+    jitter_s: Annotated[float, _RANGE_OF["jitter_s"]] | None
+    loss_rate: Annotated[float, _RANGE_OF["loss_rate"]]
+    mos: Annotated[float, _RANGE_OF["mos"]] | None = None
     counterfactual: bool = False
 
 
@@ -63,7 +65,7 @@ class Request(Message, frozen=True):
 
     flow: Count
     user: Count
-    time_s: Amount
+    time_s: Time
     traffic_type: Name
     available: tuple[bool, ...]
     signal_db: tuple[Annotated[float, Meta(ge=-1e4, le=1e4)] | None, ...]

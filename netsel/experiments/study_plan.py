@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netsel_agent.catalogue import PAPER_POLICIES
-from netsel_agent.policies.features import projected_features
+from netsel_agent.context import projected_features
+from netsel_agent.policies import PAPER_POLICIES
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec, build_policy, parse_policy, tuning_grid
 from netsel_analysis.verdict.contrasts import MAX_CONTRASTS

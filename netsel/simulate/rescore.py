@@ -9,7 +9,7 @@ from netsel.scenarios.problem import problem_of, with_mos_table
 from netsel.store.provenance import scoring_code
 from netsel.store.results import Result
 from netsel_agent.mos import round_mos
-from netsel_agent.problem import WORST_MOS
+from netsel_bridge.ranges import WORST_MOS
 from netsel_ns3.scenario.scenario import Scenario
 
 

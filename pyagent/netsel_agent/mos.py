@@ -5,7 +5,6 @@ MOS = alpha·exp(−beta·QoS) + gamma, kept within 1..5 and rounded
 """
 
 import csv
-import math
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,9 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from netsel_agent.kpi_arrays import checked_kpis
 from netsel_bridge.errors import InputError, unknown_name
+from netsel_bridge.ranges import BEST_MOS, MAX_KPI, WORST_MOS
 
 COEFFICIENTS = ("b", "c", "g", "h", "p", "q", "alpha", "beta", "gamma")
 DEFAULT_TABLE_PATH = Path(__file__).with_name("mos_table.csv")
@@ -24,7 +25,6 @@ MAX_ROWS = 1000
 # With these two bounds and MAX_COEFFICIENT, no step of the formula can overflow.
 _MAX_EXPONENT = 300.0
 _LEAST_THROUGHPUT_MBPS = 1e-300
-MAX_KPI = 1e9
 _NUMBER = (float, int)
 
 
@@ -38,7 +38,7 @@ def unrounded_mos(curve: Any, throughput_mbps: Any, delay_s: Any, loss_rate: Any
         + q
     )
     score = alpha * np.exp(np.minimum(-beta * qos, _MAX_EXPONENT)) + gamma
-    return np.minimum(np.maximum(score, 1.0), 5.0)
+    return np.minimum(np.maximum(score, WORST_MOS), BEST_MOS)
 
 
 def round_mos(unrounded: Any) -> Any:
@@ -150,7 +150,7 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
         return np.array(self.curve(traffic_type, technology)[:-1], dtype=np.float64)
 
     def is_thin(self, traffic_type: str) -> bool:
-        """Whether the type's MOS ignores throughput."""
+        """Whether the type's MOS ignores throughput. In the shipped table, `THIN_TYPES` do."""
         p = COEFFICIENTS.index("p")
         return all(curve[p] == 0 for curve in self._curves_of(traffic_type).values())
 
@@ -174,7 +174,7 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
         ):
             return float(unrounded_mos(curve, throughput_mbps, delay_s, loss_rate))
         throughput, delay, loss = checked_kpis(throughput_mbps, delay_s, loss_rate)
-        scores = np.where(np.isnan(delay), 1.0, unrounded_mos(curve, throughput, delay, loss))
+        scores = np.where(np.isnan(delay), WORST_MOS, unrounded_mos(curve, throughput, delay, loss))
         return scores if scores.ndim else float(scores)
 
     def score(
@@ -192,41 +192,6 @@ class MosTable(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=Tru
 
 def _rounded(score: Any) -> Any:
     return float(round_mos(score)) if isinstance(score, float) else round_mos(score)
-
-
-def checked_kpis(
-    throughput_mbps: ArrayLike,
-    delay_s: ArrayLike | None,
-    loss_rate: ArrayLike,
-    *,
-    allow_missing: bool = False,
-) -> list[NDArray[np.float64]]:
-    """The KPIs as arrays of one shape, or an error that names the first bad value.
-
-    A flow that delivered nothing has loss 1 and no delay. Any other NaN needs `allow_missing`.
-    """
-    given = (throughput_mbps, math.nan if delay_s is None else delay_s, loss_rate)
-    try:
-        kpis = list(np.broadcast_arrays(*(np.asarray(kpi, dtype=np.float64) for kpi in given)))
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"KPIs must be numbers or arrays of one shape: {error}") from None
-    throughput, delay, loss = kpis
-    for name, values, limit, may_be_nan in (
-        ("throughput_mbps", throughput, MAX_KPI, allow_missing),
-        ("loss_rate", loss, 1.0, allow_missing),
-        ("delay_s", delay, MAX_KPI, allow_missing or loss == 1),
-    ):
-        valid = (values >= 0) & (values <= limit)
-        if valid.all():
-            continue
-        bad = np.flatnonzero(~(valid | (np.isnan(values) & may_be_nan)))
-        if bad.size:
-            value = values.flat[bad[0]]
-            place = f" (item {bad[0]})" if values.ndim else ""
-            if name == "delay_s" and np.isnan(value):
-                raise InputError(f"delay_s is NaN or None{place}, which needs loss_rate 1")
-            raise InputError(f"{name} must be from 0 to {limit:g}, not {value}{place}")
-    return kpis
 
 
 @cache

@@ -1,12 +1,20 @@
-"""A policy's parameter: its default, its range, and how text becomes its value."""
+"""The parameters of a policy: their ranges, and how text becomes their values."""
 
-from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
 
 from netsel_bridge.errors import InputError, unknown_name
 
 Value = bool | int | float | str
+NonNegative = Annotated[float, Meta(ge=0, le=1e6)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class PolicyParameters(msgspec.Struct, frozen=True, rename=lambda name: name.removesuffix("_")):
+    """Each field has a range and a default. A default of None is derived from the problem."""
 
 
 def parse_value(text: str) -> Value:
@@ -40,31 +48,26 @@ def plain_value(name: str, value: Any) -> Value:
     raise InputError(f"{name} must be a number of 64 bits, a flag or text, not {value!r}")
 
 
-@dataclass(frozen=True)
-class Parameter:
-    """A default of None is derived from the problem."""
+def checked_value(parameters: type[PolicyParameters], name: str, value: Any) -> Value:
+    """`value` in the type of the parameter `name`, or an error that gives its range."""
+    try:
+        plain = plain_value(name, value)
+        # Lax for numbers, so that 1e3 is a whole number and 1 is true.
+        checked = msgspec.convert({name: plain}, parameters, strict=isinstance(plain, str))
+    except (InputError, msgspec.ValidationError):
+        raise _refusal(parameters, name, value) from None
+    return msgspec.to_builtins(checked)[name]
 
-    kind: type
-    default: Value | None
-    lowest: float = 0
-    highest: float = 1e6
-    choices: tuple[str, ...] = ()
 
-    def checked(self, name: str, value: Any) -> Value:
-        if self.kind is str:
-            if value not in self.choices:
-                raise unknown_name(name, value, self.choices)
-        elif self.kind is bool:
-            if value not in (True, False):
-                raise InputError(f"{name} must be true or false, not {value!r}")
-        elif (
-            not isinstance(value, Real)
-            or isinstance(value, bool)
-            or not self.lowest <= float(value) <= self.highest
-            or (self.kind is int and value % 1)
-        ):
-            noun = "a whole number" if self.kind is int else "a number"
-            raise InputError(
-                f"{name} must be {noun} from {self.lowest:g} to {self.highest:g}, not {value!r}"
-            )
-        return self.kind(value)
+def _refusal(parameters: type[PolicyParameters], name: str, value: Any) -> InputError:
+    """msgspec's own message gives only the bound that was passed, and no choices."""
+    (field,) = (x for x in msgspec.structs.fields(parameters) if x.encode_name == name)
+    kind: Any = msgspec.inspect.type_info(field.type)
+    if isinstance(kind, msgspec.inspect.UnionType):
+        kind = kind.types[0]  # the other is None
+    if isinstance(kind, msgspec.inspect.LiteralType):
+        return unknown_name(name, value, map(str, kind.values))
+    if isinstance(kind, msgspec.inspect.BoolType):
+        return InputError(f"{name} must be true or false, not {value!r}")
+    noun = "a whole number" if isinstance(kind, msgspec.inspect.IntType) else "a number"
+    return InputError(f"{name} must be {noun} from {kind.ge:g} to {kind.le:g}, not {value!r}")

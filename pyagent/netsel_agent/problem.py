@@ -4,13 +4,11 @@ from math import inf
 
 from msgspec import Struct
 
-from netsel_agent.mos import MAX_KPI, MosTable
+from netsel_agent.mos import MosTable
 from netsel_bridge.errors import InputError, unknown_name
+from netsel_bridge.ranges import BEST_MOS, MAX_KPI, WORST_MOS, out_of_range
 
-WORST_MOS = 1.0
-BEST_MOS = 5.0
 MAX_NETWORKS = 1000
-_KPI_RANGE = f"from 0 to {MAX_KPI:g}"
 
 
 class Network(Struct, frozen=True):
@@ -77,23 +75,21 @@ class Outcome(Struct, frozen=True):
     offered_mbps: float | None = None
 
     def __post_init__(self) -> None:
+        # Spelled out, because a loop over `RANGES` would slow every step of a policy.
         try:
             if not 0.0 <= self.throughput_mbps <= MAX_KPI:
-                raise self._refusal("throughput_mbps", _KPI_RANGE)
+                raise out_of_range("throughput_mbps", self.throughput_mbps)
             if not 0.0 <= self.loss_rate <= 1.0:
-                raise self._refusal("loss_rate", "from 0 to 1")
+                raise out_of_range("loss_rate", self.loss_rate)
             if not WORST_MOS <= self.mos <= BEST_MOS:
-                raise self._refusal("mos", "from 1 to 5")
+                raise out_of_range("mos", self.mos)
             if not (
                 self.loss_rate == 1.0 if self.delay_s is None else 0.0 <= self.delay_s <= MAX_KPI
             ):
-                raise self._refusal("delay_s", f"{_KPI_RANGE} (or None if loss_rate is 1)")
+                raise out_of_range("delay_s", self.delay_s)
             if self.jitter_s is not None and not 0.0 <= self.jitter_s <= MAX_KPI:
-                raise self._refusal("jitter_s", _KPI_RANGE)
+                raise out_of_range("jitter_s", self.jitter_s)
             if self.offered_mbps is not None and not 0.0 <= self.offered_mbps <= MAX_KPI:
-                raise self._refusal("offered_mbps", _KPI_RANGE)
+                raise out_of_range("offered_mbps", self.offered_mbps)
         except TypeError:
             raise InputError(f"an outcome holds numbers, not {self!r}") from None
-
-    def _refusal(self, field: str, rule: str) -> InputError:
-        return InputError(f"{field} must be {rule}, not {getattr(self, field)}")

@@ -1,28 +1,28 @@
 """From the text that names a policy to the policy. Importing this loads no numba."""
 
-import importlib
-import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from numbers import Integral
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, to_builtins
 from msgspec.structs import replace
 
-from netsel_agent.catalogue import POLICIES, TUNING_BUDGET, Entry
 from netsel_agent.mos import default_table
-from netsel_agent.parameters import Value, format_value, parse_value, plain_value
+from netsel_agent.parameters import Value, checked_value, format_value, parse_value, plain_value
+from netsel_agent.policies import OTHER_FORMS, POLICIES, shipped_class
 from netsel_agent.policies.per_type import PerType, problem_of_type
 from netsel_agent.policy import Policy
 from netsel_agent.problem import MAX_NETWORKS, Network, Problem
+from netsel_agent.shipped import ShippedPolicy
 from netsel_agent.user_files.policy_class import load_class
 from netsel_agent.user_files.running import modules_of
 from netsel_agent.user_files.sources import UserModule, read_source
 from netsel_bridge.errors import InputError, unknown_name
 
 DEFAULT_HORIZON = 120_000
+TUNING_BUDGET = 8
 _PER_TYPE = "per-type:"
 _FIXED = "fixed:"
 _USER_FILE = re.compile(r"(.+\.py):([^,]*)")
@@ -79,7 +79,7 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
         raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
     if spec.name.startswith(_PER_TYPE):
         if spec.source is None:
-            _entry(spec.name)
+            _class_of(spec.name)
         copy = replace(spec, name=spec.name.removeprefix(_PER_TYPE))
         return PerType(problem, seed, partial(build_policy, copy))
     if spec.source is not None:
@@ -87,11 +87,9 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
         if not hasattr(policy, "problem"):
             raise InputError(f"{spec.name}: __init__ must call super().__init__(problem, seed)")
         return policy
-    module, _, attribute = _entry(spec.name).factory.partition(":")
-    factory = getattr(importlib.import_module(f"netsel_agent.{module}"), attribute)
-    values = resolved_params(spec)
-    arguments = {key + "_" * keyword.iskeyword(key): value for key, value in values.items()}
-    return factory(problem, seed, **arguments)
+    policy_class, params = _class_of(spec.name), resolved_params(spec)
+    wrapped = [_class_of(str(params[name])) for name in policy_class.wraps]
+    return policy_class(problem, seed, *wrapped, **params)
 
 
 def is_external(spec: PolicySpec) -> bool:
@@ -104,9 +102,8 @@ def resolved_params(spec: PolicySpec) -> dict[str, Value | None]:
     """All that the policy is built with. The defaults of a user's policy are in its source."""
     if spec.source is not None:
         return dict(spec.params)
-    entry = _entry(spec.name)
-    values = {name: parameter.default for name, parameter in entry.parameters.items()}
-    values |= {**entry.constants, **_checked_params(spec.name, spec.params)}
+    values = to_builtins(_class_of(spec.name).Parameters())
+    values |= _checked_params(spec.name, spec.params)
     if spec.name.startswith(_FIXED):
         values["network"] = spec.name.removeprefix(_FIXED)
     return values
@@ -114,13 +111,10 @@ def resolved_params(spec: PolicySpec) -> dict[str, Value | None]:
 
 def modules_behind(spec: PolicySpec) -> list[str]:
     """The modules that building a shipped policy starts from, with those of any that it wraps."""
-    modules = [f"netsel_agent.{_entry(spec.name).factory.partition(':')[0]}"]
-    modules += [PerType.__module__] * spec.name.startswith(_PER_TYPE)
-    values = resolved_params(spec)
-    for name, parameter in _entry(spec.name).parameters.items():
-        if parameter.choices and values[name] in POLICIES:
-            modules += modules_behind(PolicySpec(str(values[name])))
-    return modules
+    policy_class, params = _class_of(spec.name), resolved_params(spec)
+    classes = [policy_class, *(_class_of(str(params[name])) for name in policy_class.wraps)]
+    modules = [member.__module__ for member in classes]
+    return modules + [PerType.__module__] * spec.name.startswith(_PER_TYPE)
 
 
 def make_policy(
@@ -153,7 +147,7 @@ def tuning_grid(spec: PolicySpec, problem: Problem) -> list[PolicySpec]:
     if spec.name.startswith(_PER_TYPE):
         problem = problem_of_type(problem, problem.traffic_types[0])
     if spec.source is None:
-        candidates = _entry(spec.name).candidates(problem)
+        candidates = _class_of(spec.name).tuning_candidates(problem)
     else:
         candidates = _user_candidates(spec)
     grid: list[PolicySpec] = []
@@ -181,28 +175,30 @@ def _user_candidates(spec: PolicySpec) -> list[dict[str, Value]]:
     return candidates
 
 
-def _entry(name: str) -> Entry:
+def _class_of(name: str) -> type[ShippedPolicy]:
+    """The class of a shipped policy, or of its copies after `per-type:`."""
     if name.startswith(_PER_TYPE):
-        context_free = [known for known, entry in POLICIES.items() if entry.context_free]
         name = name.removeprefix(_PER_TYPE)
-        if name not in context_free:
+        if name not in POLICIES or not shipped_class(name).context_free:
+            context_free = [known for known in POLICIES if shipped_class(known).context_free]
             raise unknown_name("context-free policy", name, context_free)
     if name.startswith(_FIXED) and name != _FIXED:
-        return POLICIES["fixed:NETWORK"]
-    if name not in POLICIES or not POLICIES[name].factory:
-        raise unknown_name("policy", name, POLICIES)
-    return POLICIES[name]
+        name = "fixed:NETWORK"
+    if name not in POLICIES:
+        raise unknown_name("policy", name, POLICIES | OTHER_FORMS)
+    return shipped_class(name)
 
 
 def _checked_params(name: str, params: Mapping[str, Any]) -> dict[str, Value]:
-    parameters = _entry(name).parameters
+    parameters = _class_of(name).Parameters
+    known = parameters.__struct_encode_fields__
     checked = {}
     for key, value in params.items():
         key = key.removesuffix("_")  # Python callers write lambda_
-        if key not in parameters:
-            raise unknown_name(f"{name} parameter", key, parameters or ["(it has none)"])
+        if key not in known:
+            raise unknown_name(f"{name} parameter", key, known or ["(it has none)"])
         if value is not None:
-            checked[key] = parameters[key].checked(key, value)
+            checked[key] = checked_value(parameters, key, value)
     return checked
 
 

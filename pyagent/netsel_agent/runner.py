@@ -1,82 +1,18 @@
 """Plays a policy against a table of what each flow would get on each network."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 
+from netsel_agent.outcome_table import OutcomeTable
 from netsel_agent.policies.per_type import PerType
 from netsel_agent.policy import Policy, checked_choice
-from netsel_agent.problem import BEST_MOS, MAX_KPI, WORST_MOS, Flow, Outcome, Problem
+from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_bridge.errors import InputError
 
 NO_NETWORK = -1
 _ROWS_AT_ONCE = 4096
-_PER_FLOW = ("traffic_type", "time_s", "user", "flow_id")
-_DTYPES = {"traffic_type": np.int64, "user": np.int64, "flow_id": np.int64, "available": np.bool_}
-
-
-@dataclass(frozen=True)
-class OutcomeTable:
-    """`traffic_type` (an index into the problem's), `time_s`, `user` and `flow_id` are [flow]; the
-    rest are [flow, network]. `delay_s` is NaN where nothing was delivered. A flow's id defaults to
-    its row."""
-
-    traffic_type: np.ndarray
-    available: np.ndarray
-    signal_db: np.ndarray
-    throughput_mbps: np.ndarray
-    delay_s: np.ndarray
-    loss_rate: np.ndarray
-    mos: np.ndarray
-    offered_mbps: np.ndarray | None = None
-    jitter_s: np.ndarray | None = None
-    time_s: np.ndarray | None = None
-    user: np.ndarray | None = None
-    flow_id: np.ndarray | None = None
-
-    def __post_init__(self) -> None:
-        shape = np.shape(self.available)
-        for name, column in self._columns().items():
-            expected = shape[:1] if name in _PER_FLOW else shape
-            if len(shape) != 2 or np.shape(column) != expected:
-                raise InputError(f"{name} has shape {np.shape(column)} but available has {shape}")
-            # Kernels are compiled for one memory layout.
-            dtype = _DTYPES.get(name, np.float64)
-            object.__setattr__(self, name, np.require(column, dtype, ["C", "A", "W", "E"]))
-        self._check_values()
-
-    def __len__(self) -> int:
-        return len(self.traffic_type)
-
-    def take(self, rows: np.ndarray) -> "OutcomeTable":
-        """The table of these flows, which keep their ids."""
-        columns = {"flow_id": np.arange(len(self))} | self._columns()
-        return OutcomeTable(**{name: column[rows] for name, column in columns.items()})
-
-    def _columns(self) -> dict[str, Any]:
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: column for name, column in columns.items() if column is not None}
-
-    def _check_values(self) -> None:
-        silent = np.isnan(self.delay_s) & (self.loss_rate == 1)
-        valid = {
-            "throughput_mbps": (self.throughput_mbps >= 0) & (self.throughput_mbps <= MAX_KPI),
-            "delay_s": (self.delay_s >= 0) & (self.delay_s <= MAX_KPI) | silent,
-            "loss_rate": (self.loss_rate >= 0) & (self.loss_rate <= 1),
-            "mos": (self.mos >= WORST_MOS) & (self.mos <= BEST_MOS),
-        }
-        for name in "offered_mbps", "jitter_s":
-            if (column := getattr(self, name)) is not None:
-                valid[name] = ~((column < 0) | (column > MAX_KPI))  # NaN is not measured
-        for name, is_valid in valid.items():
-            invalid = self.available & ~is_valid
-            if invalid.any():
-                flow, network = np.argwhere(invalid)[0]
-                value = getattr(self, name)[flow, network]
-                raise InputError(f"flow {flow}, network {network}: {name} cannot be {value}")
 
 
 def play(policy: Policy, table: OutcomeTable) -> np.ndarray:

@@ -21,10 +21,9 @@ from netsel_analysis.calibration.anchors import (
     anchors,
     unusable_kpis,
 )
-from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
+from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES, types_sending
 
-_STREAMS = ("voice-call", "live-audio", "online-game", "meeting-video", "live-video")
-_TRANSFERS = tuple(name for name in TRAFFIC_TYPES if name not in _STREAMS)
+_STREAMS, _TRANSFERS = types_sending("stream"), types_sending("messages", "download")
 
 _DIGITS = 5
 # The fit is closest where flows are: most lose nothing, many meet an idle network, and few take

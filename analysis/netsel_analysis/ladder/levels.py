@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from netsel_agent.problem import WORST_MOS, Problem
+from netsel_agent.problem import Problem
 from netsel_agent.runner import OutcomeTable
 from netsel_analysis.ladder.schedule import OUTCOMES, Recording, Schedule
 from netsel_analysis.models.families import KPIS, PAPER_MODEL, KpiModel, fit_model
+from netsel_bridge.ranges import WORST_MOS
 
 # (condition, traffic type, network, number of flows, generator) -> [flow, OUTCOMES]
 Source = Callable[[int, int, int, int, np.random.Generator], np.ndarray]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import betainc, erfcx, ndtr, ndtri
 
-from netsel_agent.mos import checked_kpis
+from netsel_agent.kpi_arrays import checked_kpis
 from netsel_bridge.errors import InputError, unknown_name
 
 Floats = NDArray[np.float64]

@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
-from netsel_agent.problem import WORST_MOS, Problem
+from netsel_agent.problem import Problem
 from netsel_agent.runner import OutcomeTable
 from netsel_analysis.models.families import PAPER_MODEL, KpiModel
+from netsel_bridge.ranges import WORST_MOS
 
 # The paper says only that each network's parameters were "slightly modified".
 PAPER_SPREAD = 0.25

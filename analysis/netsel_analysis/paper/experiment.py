@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netsel_agent.catalogue import PAPER_POLICIES
 from netsel_agent.mos import default_table
+from netsel_agent.policies import PAPER_POLICIES
 from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import PolicySpec, build_policy, tuning_grid
 from netsel_agent.runner import play

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from netsel_agent.catalogue import PAPER_POLICIES
+from netsel_agent.policies import PAPER_POLICIES
 from netsel_analysis.report import wording
 from netsel_analysis.report.kpi_section import add_kpi_section
 from netsel_analysis.report.page import Page

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from math import nan
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from netsel_agent.jit.compiler import compiled
-from netsel_agent.policy import Policy, check_flow, checked_choice
-from netsel_agent.problem import BEST_MOS, WORST_MOS, Flow, Outcome, Problem
+from netsel_agent.outcome_table import OutcomeTable
+from netsel_agent.policy import check_flow, checked_choice
+from netsel_agent.problem import Flow, Outcome, Problem
+from netsel_agent.reward import reward_of
+from netsel_agent.shipped import ShippedPolicy
 from netsel_bridge.errors import unknown_name
-
-if TYPE_CHECKING:
-    from netsel_agent.runner import OutcomeTable
-
-MOS_SPAN = BEST_MOS - WORST_MOS
-MIDDLE_MOS = (BEST_MOS + WORST_MOS) / 2
 
 
 class Sample(NamedTuple):
@@ -23,7 +20,7 @@ class Sample(NamedTuple):
 
     traffic_type: int
     network: int
-    mos: float
+    reward: float
     throughput_mbps: float
     delay_s: float
     loss_rate: float
@@ -39,21 +36,21 @@ def _update(kernel: Any, values: tuple) -> None:
 
 
 def _play(kernel: Any, columns: tuple, rows: np.ndarray, choices: np.ndarray) -> None:
-    traffic_type, available, mos, throughput, delay, loss, offered = columns
+    traffic_type, available, reward, throughput, delay, loss, offered = columns
     for row in rows:
         network = kernel.choose(traffic_type[row], available[row])
         choices[row] = network
         at = (row, network)
         kpis = (throughput[at], delay[at], loss[at], offered[at])
-        kernel.update(Sample(traffic_type[row], network, mos[at], *kpis))
+        kernel.update(Sample(traffic_type[row], network, reward[at], *kpis))
 
 
-class KernelPolicy(Policy):
+class KernelPolicy(ShippedPolicy):
     """Checks the arguments, which compiled code does not, and calls the kernel."""
 
     def __init__(self, problem: Problem, seed: int, **params: Any) -> None:
-        super().__init__(problem, seed)
-        self.kernel = self.build_kernel(**params)
+        super().__init__(problem, seed, **params)
+        self.kernel = self.build_kernel(self.parameters)
         self._n_networks = len(problem.networks)
         self._type_index = {name: index for index, name in enumerate(problem.traffic_types)}
         self._all_available = np.ones(self._n_networks, dtype=np.bool_)
@@ -61,7 +58,8 @@ class KernelPolicy(Policy):
         self._choose: Callable | None = None
         self._update: Callable | None = None
 
-    def build_kernel(self, *args: Any, **params: Any) -> Any:
+    def build_kernel(self, parameters: Any) -> Any:
+        """A `@kernel` with `choose(traffic_type, available)` and `update(sample)`."""
         raise NotImplementedError
 
     def choose(self, flow: Flow) -> int:
@@ -86,7 +84,7 @@ class KernelPolicy(Policy):
         values = (
             traffic_type,
             network,
-            outcome.mos,
+            reward_of(outcome),
             outcome.throughput_mbps,
             nan if outcome.delay_s is None else outcome.delay_s,
             outcome.loss_rate,
@@ -96,13 +94,14 @@ class KernelPolicy(Policy):
             self._update = compiled(_update, self.kernel, (0, 0, *[nan] * 5))
         self._update(self.kernel, values)
 
-    def play_rows(self, table: "OutcomeTable", rows: np.ndarray, choices: np.ndarray) -> None:
+    def play_rows(self, table: OutcomeTable, rows: np.ndarray, choices: np.ndarray) -> None:
         """Play `rows` of a table that `runner.play` has checked, and fill in `choices`."""
         traffic_type = table.traffic_type
         if len(self._type_index) == 1:  # a per-type copy knows its type as number 0
             traffic_type = np.zeros_like(traffic_type)
-        offered = np.full_like(table.mos, nan) if table.offered_mbps is None else table.offered_mbps
-        kpis = (table.mos, table.throughput_mbps, table.delay_s, table.loss_rate, offered)
+        reward = reward_of(table)
+        offered = np.full_like(reward, nan) if table.offered_mbps is None else table.offered_mbps
+        kpis = (reward, table.throughput_mbps, table.delay_s, table.loss_rate, offered)
         arguments = ((traffic_type, table.available, *kpis), rows, choices)
         compiled(_play, self.kernel, *arguments, nogil=True)(self.kernel, *arguments)
 

@@ -1,4 +1,11 @@
-"""One copy of a context-free policy for each traffic type."""
+"""One copy of a context-free policy for each traffic type.
+
+>>> from netsel import Flow, Outcome, make_policy
+>>> policy, flow = make_policy("per-type:ucb1", n_networks=2), Flow(0, "voice-call")
+>>> policy.update(flow, 0, Outcome(0.1, 0.05, 0.0, mos=5.0))
+>>> policy.state()["outcomes/0/voice-call"], policy.state()["outcomes/0/live-video"]
+(1.0, 0.0)
+"""
 
 from collections.abc import Callable
 from math import ceil

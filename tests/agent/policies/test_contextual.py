@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 from policy_worlds import problem_with, rated, table_of
 
+from netsel_agent.context import polynomial_features, projected_features
 from netsel_agent.mos import MosTable, default_table
-from netsel_agent.policies.features import polynomial_features, projected_features
 from netsel_agent.problem import Flow
 from netsel_agent.registry import make_policy
 from netsel_agent.runner import play

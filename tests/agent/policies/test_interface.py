@@ -1,5 +1,6 @@
-"""What every policy must do. The list comes from the catalogue, so a new one is tested too."""
+"""What every policy must do. The list comes from `POLICIES`, so a new one is tested too."""
 
+import doctest
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,17 +13,25 @@ from hypothesis import strategies as st
 from policy_worlds import problem_with, rated, step_through, table_of
 
 from netsel_agent.checker import check_policy
+from netsel_agent.jit.kernel_policy import KernelPolicy
+from netsel_agent.policies import PAPER_POLICIES, POLICIES, shipped_class
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome
-from netsel_agent.registry import POLICIES, build_policy, make_policy, parse_policy, tuning_grid
+from netsel_agent.registry import build_policy, make_policy, parse_policy, tuning_grid
 from netsel_agent.runner import play
 from netsel_bridge.errors import InputError
 
 PLAIN = [name for name in POLICIES if ":" not in name]
 NAMES = [*PLAIN, "fixed:home", "per-type:ucb1", "per-type:m-ucb,w=8,b=1,gamma=0.1"]
-LEARNERS = [name for name in PLAIN if POLICIES[name].factory.startswith("kernels")]
+LEARNERS = [name for name in PLAIN if issubclass(shipped_class(name), KernelPolicy)]
+PARAMETERS = {name: shipped_class(name).Parameters.__struct_encode_fields__ for name in LEARNERS}
 PROBLEM = problem_with()
 ROUGH = table_of(PROBLEM, np.tile([0.1, 0.12, 0.15], (500, 1)), coverage=0.6, silent=0.05)
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_its_file_has_an_example(name):
+    assert doctest.DocTestParser().get_examples(sys.modules[shipped_class(name).__module__].__doc__)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -89,7 +98,9 @@ def test_a_bad_kpi_is_named(field, value):
 
 
 def test_a_bad_table_is_refused():
-    with pytest.raises(InputError, match=r"flow \d+, network \d: mos cannot be"):
+    with pytest.raises(
+        InputError, match=r"mos must be from 1 to 5, not .* \(flow \d+, network \d\)"
+    ):
         replace(ROUGH, mos=ROUGH.mos + 5)
     with pytest.raises(InputError, match="loss_rate has shape"):
         replace(ROUGH, loss_rate=ROUGH.loss_rate[:-1])
@@ -117,7 +128,9 @@ def test_a_choice_must_be_an_index(choice):
         ("qrd-linear,lambda=1.5", "lambda must be a number from 0.1 to 1"),
         ("qrd-adaptive-linear,lambda=0.9", "between lambda_min"),
         ("m-ucb,w=7", "w must be even"),
-        ("m-ucb,w=2.5", "whole number"),
+        ("m-ucb,w=2.5", r"w must be a whole number from 2 to 1e\+07, not 2.5"),
+        ("exp3,gamma=true", "gamma must be a number from 1e-06 to 1, not True"),
+        ("exp3,gamma=null", "gamma must be a number"),
         ("m-ucb,per_arm_restart=maybe", "true or false"),
         ("m-ucb,index=thompson", "unknown index"),
         ("per-type:sm-linear", "unknown context-free policy"),
@@ -130,9 +143,9 @@ def test_a_bad_policy_text_names_its_cause(text, cause):
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(data=st.data(), name=st.sampled_from([n for n in PLAIN if POLICIES[n].parameters]))
+@given(data=st.data(), name=st.sampled_from(LEARNERS))
 def test_any_parameter_value_is_refused_or_works(data, name):
-    key = data.draw(st.sampled_from([k for k in POLICIES[name].parameters if k != "index"]))
+    key = data.draw(st.sampled_from([k for k in PARAMETERS[name] if k != "index"]))
     value = data.draw(st.floats() | st.floats(0, 1) | st.integers(-2, 100) | st.text(max_size=3))
     try:
         policy = make_policy(f"{name},{key}={value}", PROBLEM)
@@ -151,16 +164,27 @@ def test_every_policy_gets_the_same_tuning_budget(name):
         build_policy(spec, PROBLEM, seed=0)
 
 
+def test_a_label_has_each_value_in_its_parameters_type():
+    spec = parse_policy("m-ucb,w=2e1,b=3,per_arm_restart=1", alpha=np.float32(0.5), gamma=None)
+    assert spec.label == "m-ucb,w=20,b=3.0,per_arm_restart=true,alpha=0.5"
+
+
+def test_monitored_ucb_takes_each_of_the_papers_policies_as_its_index():
+    for name in PAPER_POLICIES:
+        assert "estimate/lte" in "".join(make_policy("m-ucb", PROBLEM, index=name).state())
+
+
 def test_tuning_keeps_what_the_user_fixed():
     assert {spec.params["w"] for spec in tuning_grid(parse_policy("m-ucb,w=6"), PROBLEM)} == {6}
     for text in "ucb1,alpha=2", "kpi-thompson":
         assert tuning_grid(parse_policy(text), PROBLEM) == [parse_policy(text)]
 
 
-def test_baselines_load_neither_numba_nor_pandas():
+def test_listing_parsing_and_baselines_load_neither_numba_nor_pandas():
     script = (
-        "import sys; from netsel_agent import registry, runner; registry.parse_policy('m-ucb');"
+        "import sys; from netsel_agent import registry, runner; from netsel.cli import listing;"
+        "listing.list_names(); registry.parse_policy('m-ucb');"
         "registry.make_policy('wifi-first', n_networks=2);"
         "print({'numba', 'pandas'} & {*sys.modules})"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("\nset()\n")

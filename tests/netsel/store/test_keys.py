@@ -1,7 +1,6 @@
 """Which edits of netsel's own code change which keys."""
 
 import shutil
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -12,11 +11,11 @@ from netsel.simulate.run import RunTask
 from netsel.store import code_digests, provenance
 from netsel.store.changes import packet_fields
 from netsel.workers.task import attempt, task_key
-from netsel_agent.catalogue import POLICIES
 from netsel_agent.registry import parse_policy
 from netsel_ns3.process.install import plugin_sources
 
-NAMES = ("exp3", "ucb1", "per-type:ucb1", "sm-linear", "m-ucb,index=sm-linear")
+LEARNERS = {"exp3", "ucb1", "per-type:ucb1", "sm-linear", "m-ucb", "m-ucb,index=sm-linear"}
+NAMES = {"random", *LEARNERS}
 RUNS = {"recording", *NAMES}
 EVERYTHING = {"packets", *RUNS}
 
@@ -70,6 +69,9 @@ def file_defining(folder, text):
         ("def unrounded_mos(", RUNS),
         ("class Exp3(", {"exp3"}),
         ("class ContextualUcb(", {"sm-linear", "m-ucb,index=sm-linear"}),
+        ("class Thompson(", set()),
+        ("def shipped_class(", set()),
+        ("reward_of = ", LEARNERS),
         ("def run_study(", set()),
         ("def write_report(", set()),
         ("class Page:", set()),
@@ -89,11 +91,10 @@ def test_comments_docstrings_and_a_wheels_scripts_change_no_key(copy, tmp_path):
     assert copy() == set()
 
 
-def test_a_default_parameter_and_the_version_of_ns3_count(copy, monkeypatch):
-    entry = POLICIES["ucb1"]
-    alpha = replace(entry.parameters["alpha"], default=2.0)
-    monkeypatch.setitem(POLICIES, "ucb1", replace(entry, parameters={"alpha": alpha}))
-    assert copy() == {"ucb1", "per-type:ucb1"}
+def test_a_default_parameter_and_the_version_of_ns3_count(copy, tmp_path, monkeypatch):
+    path = file_defining(tmp_path, "class Ucb1(")
+    path.write_text(path.read_text().replace("NonNegative = 1.0", "NonNegative = 2.0"))
+    assert copy() == {"ucb1", "per-type:ucb1", "m-ucb"}
     monkeypatch.setattr(provenance, "ns3_version", lambda: "3.99")
     assert copy() == EVERYTHING
 

@@ -28,8 +28,9 @@ from netsel_agent.policies.kpi_thompson.transfer import (
     Transfer,
     new_transfer,
 )
-from netsel_agent.problem import WORST_MOS, Problem
-from netsel_bridge.traffic_types import DOWNLOAD_TYPES
+from netsel_agent.problem import Problem
+from netsel_bridge.ranges import WORST_MOS
+from netsel_bridge.traffic_types import types_sending
 
 # Loss is mostly 0 and now and then large, so change detection sees only its class.
 _LOSS_CLASS_EDGES = (0.003, 0.04, 0.25)
@@ -177,7 +178,7 @@ class NetworkModel(NamedTuple):
                 values[own_block(traffic_type) + _BLOCK + part] = value
         for kpi in (DELAY, THROUGHPUT):
             values[own + kpi] = values[kpi] + self.transfer.offset[kpi, sample.traffic_type]
-        values[own + MOS] = sample.mos
+        values[own + MOS] = sample.reward
         values[loss_class] = values[own + loss_class] = 1.0
 
     def weigh_kpi(self, sample: Sample, kpi: int) -> None:
@@ -210,7 +211,7 @@ class NetworkModel(NamedTuple):
 
 
 def new_network_model(problem: Problem, least_mismatch_mos: float) -> NetworkModel:
-    transfer = new_transfer(problem)
+    transfer, downloads = new_transfer(problem), types_sending("download")
     guess = [*_KPI_GUESSES, *[_UNUSED] * (1 + _N_CLASSES)]
     for thin in transfer.thin:
         delay, throughput, loss = _PART_GUESSES
@@ -218,7 +219,7 @@ def new_network_model(problem: Problem, least_mismatch_mos: float) -> NetworkMod
         guess += [delay, _UNUSED if thin else throughput, loss]
     return NetworkModel(
         least_mismatch_mos,
-        np.array([name in DOWNLOAD_TYPES for name in problem.traffic_types]),
+        np.array([name in downloads for name in problem.traffic_types]),
         new_segments(len(problem.networks), np.array(guess)),
         transfer,
         log_delay=np.full(len(problem.networks), nan),

@@ -1,21 +1,35 @@
-"""kpi-thompson: scores each network by what all flows' KPIs say about it, and takes the best."""
+"""kpi-thompson: scores each network by what all flows' KPIs say about it, and takes the best.
+
+It predicts the reward from the MOS curves, so the reward must be the MOS. docs/kpi-thompson.md
+describes the method. Calls alone teach it which network suits a game:
+
+>>> from netsel import Flow, Outcome, make_policy
+>>> policy, flow = make_policy("kpi-thompson", n_networks=2), Flow(0, "voice-call")
+>>> for _ in range(10):
+...     policy.update(flow, 0, Outcome(0.1, delay_s=0.4, loss_rate=0.0, mos=3.0))
+...     policy.update(flow, 1, Outcome(0.1, delay_s=0.02, loss_rate=0.0, mos=4.0))
+>>> policy.choose(Flow(1, "online-game"))
+1
+"""
 
 from math import isnan, sqrt
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from netsel_agent.jit.compiler import compiled, kernel
 from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import best_available, new_stream, normal
+from netsel_agent.parameters import NonNegative, PolicyParameters
 from netsel_agent.policies.kpi_thompson.lookahead import prospect_of, worth
 from netsel_agent.policies.kpi_thompson.network_model import NetworkModel, new_network_model
 from netsel_agent.policies.kpi_thompson.segments import FRESH
-from netsel_agent.problem import BEST_MOS
-from netsel_bridge.traffic_types import DOWNLOAD_TYPES, TRAFFIC_TYPES
+from netsel_bridge.ranges import BEST_MOS
+from netsel_bridge.traffic_types import types_sending
 
 _PROGRESS = np.dtype([("step", "i8"), ("events", "i8"), ("last_event", "i8")])
-_DEMAND = np.dtype([("flows", "f8"), ("ceiling", "f8"), ("is_stream", "?")])
+_DEMAND = np.dtype([("flows", "f8"), ("ceiling", "f8"), ("is_paced", "?")])
 
 _STEPS_BEFORE_FIRST_CHANGE = 170.0
 _CHANGES_TOGETHER = 0.5  # the chance that another network changed when one did
@@ -97,9 +111,9 @@ class KpiSampler(NamedTuple):
         """A stream scores no better than its own rate allows, so there is no more to look for."""
         demand, transfer = self.demand[sample.traffic_type], self.model.transfer
         rate_mbps = _AMPLE_MBPS
-        if demand.is_stream and not isnan(sample.offered_mbps):
+        if demand.is_paced and not isnan(sample.offered_mbps):
             rate_mbps = sample.offered_mbps
-        ideal = sample.mos
+        ideal = sample.reward
         for network in range(len(self.scores)):  # each technology can have its own curve
             flawless = transfer.curve_at(network, sample.traffic_type, rate_mbps, 0.0, 0.0)
             ideal = max(ideal, transfer.reported(flawless))
@@ -121,15 +135,21 @@ def _estimate(sampler: KpiSampler, estimates: np.ndarray) -> None:
 
 
 class KpiThompson(KernelPolicy):
-    def build_kernel(
-        self, spread: float, optimism: float, hazard: float, mismatch: float
-    ) -> KpiSampler:
+    summary = "learns each network from every flow's KPIs and detects its changes"
+
+    class Parameters(PolicyParameters, frozen=True):
+        spread: NonNegative = 0.3
+        optimism: NonNegative = 0.6
+        hazard: Annotated[float, Meta(ge=1e-6, le=1)] = 0.1
+        mismatch: Annotated[float, Meta(ge=1e-3, le=1e6)] = 0.3
+
+    def build_kernel(self, parameters: Parameters) -> KpiSampler:
         n_networks = len(self.problem.networks)
-        streams = set(TRAFFIC_TYPES) - DOWNLOAD_TYPES
-        demand = [(0, BEST_MOS, name in streams) for name in self.problem.traffic_types]
+        paced = types_sending("stream", "messages")
+        demand = [(0, BEST_MOS, name in paced) for name in self.problem.traffic_types]
         return KpiSampler(
-            *(spread, optimism, hazard),
-            model=new_network_model(self.problem, mismatch),
+            *(parameters.spread, parameters.optimism, parameters.hazard),
+            model=new_network_model(self.problem, parameters.mismatch),
             progress=np.zeros(1, _PROGRESS),
             demand=np.array(demand, _DEMAND),
             detected=np.zeros(n_networks, dtype=np.int64),

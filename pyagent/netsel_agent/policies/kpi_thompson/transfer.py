@@ -12,7 +12,8 @@ import numpy as np
 from netsel_agent.jit.compiler import jitable, kernel
 from netsel_agent.jit.kernel_policy import Sample
 from netsel_agent.mos import round_mos, unrounded_mos
-from netsel_agent.problem import WORST_MOS, Problem
+from netsel_agent.problem import Problem
+from netsel_bridge.ranges import WORST_MOS
 
 jitable(unrounded_mos)
 jitable(round_mos)
@@ -106,7 +107,7 @@ class Transfer(NamedTuple):
             throughput = exp(levels[THROUGHPUT] + offset[THROUGHPUT]) - _THROUGHPUT_FLOOR_MBPS
             lossless = self.curve_at(network, traffic_type, throughput, delay, 0.0)
         if traffic_type == sample.traffic_type:
-            score = sample.mos
+            score = sample.reward
         elif silent:
             score = WORST_MOS
         else:

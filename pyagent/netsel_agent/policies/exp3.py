@@ -1,51 +1,30 @@
-"""Context-free policies that draw their choice: Gaussian Thompson sampling and Exp3."""
+"""Exp3 draws an available network by its weight, or with probability γ uniformly.
+
+A reward r, scaled to 0..1, multiplies the weight by exp(γ·r / (p·K)), where p was the chance of
+that choice among K networks. Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic
+multiarmed bandit problem", SIAM Journal on Computing 32, 2002.
+
+>>> from netsel import Flow, Outcome, make_policy
+>>> policy, flow = make_policy("exp3,gamma=0.25", n_networks=2), Flow(0, "voice-call")
+>>> policy.update(flow, policy.choose(flow), Outcome(0.1, 0.05, 0.0, mos=5.0))
+>>> sorted(policy.state().values())  # the logarithms of the weights
+[0.0, 0.25]
+"""
 
 from math import e, exp, inf, log, sqrt
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from netsel_agent.jit.compiler import kernel
-from netsel_agent.jit.kernel_policy import MIDDLE_MOS, MOS_SPAN, KernelPolicy, Sample
-from netsel_agent.jit.sampling import best_available, new_stream, normal, uniform
+from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
+from netsel_agent.jit.sampling import new_stream, uniform
+from netsel_agent.parameters import PolicyParameters
 from netsel_agent.policy import checked_choice
-from netsel_agent.problem import WORST_MOS, Flow, Outcome
-
-_PRIOR_VARIANCE = (MOS_SPAN / 2) ** 2
-
-
-@kernel
-class GaussianPosterior(NamedTuple):
-    noise_variance: float
-    mean: np.ndarray
-    variance: np.ndarray
-    scores: np.ndarray
-    stream: np.ndarray
-
-    def choose(self, traffic_type: int, available: np.ndarray) -> int:
-        for network in range(len(available)):
-            spread = sqrt(self.variance[network])
-            self.scores[network] = self.mean[network] + spread * normal(self.stream)
-        return best_available(self.scores, available, self.stream)
-
-    def update(self, sample: Sample) -> None:
-        network = sample.network
-        gain = self.variance[network] / (self.variance[network] + self.noise_variance)
-        self.mean[network] += gain * (sample.mos - self.mean[network])
-        self.variance[network] = gain * self.noise_variance
-
-
-class Thompson(KernelPolicy):
-    """Draws each network's mean MOS from its posterior, given noise of deviation σ."""
-
-    def build_kernel(self, sigma: float) -> GaussianPosterior:
-        n_networks = len(self.problem.networks)
-        prior = np.full(n_networks, MIDDLE_MOS), np.full(n_networks, _PRIOR_VARIANCE)
-        return GaussianPosterior(sigma**2, *prior, np.zeros(n_networks), new_stream(self.rng))
-
-    def state(self) -> dict[str, float]:
-        deviations = self.per_network("deviation", np.sqrt(self.kernel.variance))
-        return self.per_network("estimate", self.kernel.mean) | deviations
+from netsel_agent.problem import Flow, Outcome, Problem
+from netsel_agent.reward import REWARD_SPAN, WORST_REWARD
+from netsel_agent.shipped import Candidates
 
 
 @kernel
@@ -78,15 +57,23 @@ class ExponentialWeights(NamedTuple):
     def update(self, sample: Sample) -> None:
         n_networks = len(self.log_weight)
         probability = max(self.probability[sample.network], self.gamma / n_networks)
-        reward = (sample.mos - WORST_MOS) / MOS_SPAN
+        reward = (sample.reward - WORST_REWARD) / REWARD_SPAN
         self.log_weight[sample.network] += self.gamma * reward / (probability * n_networks)
 
 
 class Exp3(KernelPolicy):
-    """Exp3 of Auer, Cesa-Bianchi, Freund and Schapire (2002), over the available networks."""
+    summary = "exponential weights, for rewards that follow no distribution"
+    context_free = True
 
-    def build_kernel(self, gamma: float | None) -> Any:
-        n_networks = len(self.problem.networks)
+    class Parameters(PolicyParameters, frozen=True):
+        gamma: Annotated[float, Meta(ge=1e-6, le=1)] | None = None
+
+    @classmethod
+    def tuning_candidates(cls, problem: Problem) -> Candidates:
+        return [{"gamma": gamma} for gamma in (0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5)]
+
+    def build_kernel(self, parameters: Parameters) -> ExponentialWeights:
+        n_networks, gamma = len(self.problem.networks), parameters.gamma
         if gamma is None:
             gamma = sqrt(n_networks * log(max(n_networks, 2)) / ((e - 1) * self.problem.horizon))
         self._probability_of_flow: dict[tuple[int, int], float] = {}

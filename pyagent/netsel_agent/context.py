@@ -1,4 +1,8 @@
-"""The context of a flow: polynomials of its traffic type's nine MOS coefficients."""
+"""The context is what a policy sees of a flow before it chooses.
+
+The paper describes a traffic type by polynomials of its nine MOS coefficients. They only tell the
+types apart, so they serve whatever the reward is.
+"""
 
 from functools import lru_cache
 from itertools import combinations_with_replacement
