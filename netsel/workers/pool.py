@@ -13,14 +13,16 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from multiprocessing import Pipe
 
 import msgspec
 
 from netsel.workers.task import Attempt, Task
-from netsel.workers.worker import GRACE_S, read_frames, write_frame
+from netsel.workers.worker import GRACE_S
 from netsel_bridge.errors import InputError
 
 _POLL_S = 0.1
+_STANDARD_ERROR = 2
 # The path comes first: a file such as random.py in the working directory must shadow nothing.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from netsel.workers.worker import main; main()"
 
@@ -44,37 +46,28 @@ def pack(key: str, task: Task) -> bytes:
 
 class _Worker:
     def __init__(self) -> None:
-        # In its own session, Ctrl-C reaches only the parent, which then ends the workers.
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-        )
-        assert self.process.stdin is not None
-        self._requests = self.process.stdin
-        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(
-            target=read_frames, args=(self.process.stdout, self._replies), daemon=True
-        ).start()
+        self.connection, far_end = Pipe()
+        with far_end:
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
+                stdin=far_end.fileno(),
+                stdout=_STANDARD_ERROR,
+                start_new_session=True,  # Ctrl-C reaches only the parent, which ends the workers.
+            )
 
     def ask(self, request: bytes, cancelled: Callable[[], bool]) -> bytes | None:
         """Return the reply, or None if the process died."""
-        with contextlib.suppress(OSError):  # a dead process is noticed below
-            write_frame(self._requests, request)
-        while self.process.poll() is None:
-            with contextlib.suppress(queue.Empty):
-                return self._replies.get(timeout=_POLL_S)
-            if cancelled():
-                raise CancelledError
+        with contextlib.suppress(EOFError, OSError):
+            self.connection.send_bytes(request)
+            while self.process.poll() is None:
+                if self.connection.poll(_POLL_S):
+                    return self.connection.recv_bytes()
+                if cancelled():
+                    raise CancelledError
         return None
 
-    def hang_up(self) -> None:
-        with contextlib.suppress(OSError):
-            self._requests.close()
-
     def stop(self) -> None:
-        self.hang_up()
+        self.connection.close()
         try:
             self.process.wait(GRACE_S + 0.5)
         except subprocess.TimeoutExpired:
@@ -125,7 +118,7 @@ class WorkerPool:
     def close(self) -> None:
         workers = [self._idle.get() for _ in range(self._idle.qsize())]
         for worker in workers:
-            worker.hang_up()
+            worker.connection.close()
         for worker in workers:
             worker.stop()
 
