@@ -26,9 +26,10 @@ def summary_text(result: Result) -> str:
         parts.append("Share of flows by epoch:\n" + _text(shares))
     last = f"Mean MOS {flows['mos'].mean():.3f} over {len(flows)} flows."
     if "counterfactuals" in result.tables and len(result.counterfactuals):
-        best = result.counterfactuals.groupby("flow")["mos"].max()
-        regret = (best - flows.set_index("flow")["mos"]).mean()
-        last += f" Hindsight regret {regret:.3f} MOS a flow, over {len(best)} flows."
+        from netsel_analysis.ladder.metrics import hindsight_regret  # slow to import
+
+        regret = hindsight_regret(flows, result.counterfactuals)["hindsight_regret"]
+        last += f" Hindsight regret {regret.mean():.3f} MOS a flow, over {len(regret)} flows."
     return "\n\n".join([*parts, last])
 
 
