@@ -21,7 +21,7 @@ from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import BridgeError, NetselError
-from netsel_ns3.process.launcher import private_folder
+from netsel_ns3.process.launcher import ns3_environment, private_folder
 from netsel_ns3.scenario.access import Access
 from netsel_ns3.scenario.record import convert, replace
 from netsel_ns3.scenario.workload import Workload
@@ -77,6 +77,7 @@ class Attachment:
             shlex.join([Path(sys.executable).name, *sys.argv]),
             ns3_seed,
             ns3_run,
+            ns3_environment(),
         )
         with (
             ending_signals_interrupt(),

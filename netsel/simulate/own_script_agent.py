@@ -34,6 +34,7 @@ class AgentJob(msgspec.Struct, frozen=True):
     command: str
     ns3_seed: int
     ns3_run: int
+    ns3_environment: dict[str, str]
 
 
 def serve(job: AgentJob, endpoint: str, script: TextIO) -> None:
@@ -85,6 +86,8 @@ def _result(job: AgentJob, session: Session, seed: int) -> Result:
         ns3_seed=job.ns3_seed,
         ns3_run=job.ns3_run,
     )
+    if job.ns3_environment:
+        manifest["ns3_environment"] = job.ns3_environment
     return Result(manifest, {"flows": chosen_table(session, epochs)})
 
 

@@ -113,14 +113,19 @@ class Host:
 _idle_hosts: list[Host] = []
 
 
+def ns3_environment() -> dict[str, str]:
+    """The variables, if set, from which ns-3 would take settings."""
+    names = "NS_ATTRIBUTE_DEFAULT", "NS_GLOBAL_VALUE"
+    return {name: os.environ[name] for name in names if os.environ.get(name)}
+
+
 def refuse_ns3_environment() -> None:
-    """ns-3 would take settings from these variables, which no key or manifest holds."""
-    for name in "NS_ATTRIBUTE_DEFAULT", "NS_GLOBAL_VALUE":
-        if os.environ.get(name):
-            raise InputError(
-                f"unset {name}: it changes ns-3 without a trace in the result. "
-                "Use the scenario's attributes and the run's seed instead"
-            )
+    """No key or manifest of a scenario's run holds these settings."""
+    for name in ns3_environment():
+        raise InputError(
+            f"unset {name}: it changes ns-3 without a trace in the result. "
+            "Use the scenario's attributes and the run's seed instead"
+        )
 
 
 def borrow_host() -> Host:

@@ -92,6 +92,19 @@ def test_both_the_seed_and_the_run_number_decide_the_schedule(found):
     assert runs[0]["manifest"]["seed"] == 7
 
 
+def test_the_manifest_holds_the_settings_that_ns3_took_from_the_environment(found, tmp_path):
+    assert "ns3_environment" not in found["seed 1 7"]["manifest"]
+    settings = {
+        "NS_ATTRIBUTE_DEFAULT": "ns3::TcpSocket::InitialCwnd=4",
+        "NS_GLOBAL_VALUE": "ChecksumEnabled=true",
+    }
+    probes = json.dumps({"out": ["seeded", {"seed": 1, "run": 1}]}).encode()
+    subprocess.run(
+        [*COMMAND, tmp_path], input=probes, env=os.environ | settings, check=True, timeout=300
+    )
+    assert netsel.load(tmp_path / "out").manifest["ns3_environment"] == settings
+
+
 @pytest.mark.parametrize(
     ("send", "number"), [(os.kill, signal.SIGHUP), (os.killpg, signal.SIGTERM)]
 )
