@@ -66,12 +66,32 @@ def file_defining(folder, text):
         ("def run_flows(", EVERYTHING),
         ("def scan_ms(", EVERYTHING),
         ("class Session:", EVERYTHING),
+        ("class Simulators:", EVERYTHING),
+        ("def chosen_table(", EVERYTHING),
+        ("def problem_of(", EVERYTHING),
+        ("class RunSpec(", EVERYTHING),
+        ("class DomainJob(", EVERYTHING),
+        ("class Report(", EVERYTHING),
+        ("class Server:", EVERYTHING),
+        ("class LocalDecider:", set(NAMES)),
         ("def unrounded_mos(", RUNS),
         ("class Exp3(", {"exp3"}),
         ("class ContextualUcb(", {"sm-linear", "m-ucb,index=sm-linear"}),
         ("class Thompson(", set()),
         ("def shipped_class(", set()),
         ("reward_of = ", LEARNERS),
+        ("def claim_folder(", set()),
+        ("def locked(", set()),
+        ("def ending_signals_wait(", set()),
+        ("def python_digest(", set()),
+        ("def simulator_code(", set()),
+        ("def save_or_rescue(", set()),
+        ("class RunTask(", set()),
+        ("def load_scenario(", set()),
+        ("def make_keys(", set()),
+        ("class InputError(", set()),
+        ("def plugin_library(", set()),
+        ("class WorkerPool:", set()),
         ("def run_study(", set()),
         ("def write_report(", set()),
         ("class Page:", set()),
@@ -81,6 +101,13 @@ def test_an_edit_changes_the_keys_that_it_can_affect(copy, tmp_path, text, chang
     with file_defining(tmp_path, text).open("a") as file:
         file.write("\nedited = 1\n")
     assert copy() == changed
+
+
+def test_a_new_module_of_the_simulator_counts_unless_it_only_validates(copy, tmp_path):
+    (tmp_path / "netsel_ns3/sim/validation/new.py").write_text("edited = 1")
+    assert copy() == set()
+    (tmp_path / "netsel_ns3/sim/new.py").write_text("edited = 1")
+    assert copy() == EVERYTHING
 
 
 def test_comments_docstrings_and_a_wheels_scripts_change_no_key(copy, tmp_path):
