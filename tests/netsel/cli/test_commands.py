@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 
 import msgspec
 import pytest
@@ -13,6 +15,7 @@ from paths import ROOT, SUPPORT
 from small_worlds import scenario
 
 import netsel
+from netsel_ns3.process.install import ns3_root
 
 NETSEL = [sys.executable, "-m", "netsel"]
 
@@ -112,7 +115,18 @@ def test_the_example_agent_needs_only_the_protocol(folder):
     assert set(netsel.load(folder / "out").flows["network"]) == {"lte", "wifi"}
 
 
-@pytest.mark.skipif("test" in sys.prefix, reason="`from ns import ns` fails below such a path")
+@pytest.fixture
+def ns3_below_a_plain_path(monkeypatch):
+    """`from ns import ns` ignores every library with "test" in its path; a copy has none."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        if "test" in os.path.realpath(ns3_root()):
+            for installed in ns3_root(), *ns3_root().parent.glob("ns3-*.dist-info"):
+                shutil.copytree(installed, os.path.join(folder, installed.name))
+            monkeypatch.setenv("PYTHONPATH", folder, prepend=os.pathsep)
+        yield
+
+
+@pytest.mark.usefixtures("ns3_below_a_plain_path")
 def test_the_example_with_its_own_topology_learns_each_types_network(tmp_path):
     done = call(sys.executable, ROOT / "examples/own_topology.py", "out", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
