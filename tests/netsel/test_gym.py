@@ -1,8 +1,11 @@
-import gc
+import json
+import subprocess
+import sys
 
+import msgspec
 import numpy as np
-import psutil
 import pytest
+from paths import SUPPORT
 from toy_tasks import SHORT
 
 import netsel
@@ -118,24 +121,14 @@ def test_bad_synthetic_arguments_are_refused(arguments):
 
 
 @pytest.mark.parametrize(
-    ("name", "arguments"), [("netsel/Synthetic-v0", {}), ("netsel/Packets-v0", {"scenario": QUIET})]
+    ("name", "arguments"),
+    [
+        ("netsel/Synthetic-v0", {}),
+        ("netsel/Packets-v0", {"scenario": msgspec.json.encode(QUIET).decode()}),
+    ],
 )
 def test_200_resets_and_a_double_close_leak_nothing(name, arguments):
-    env = gymnasium.make(name, **arguments)
-
-    def usage_after(resets):
-        for reset in range(resets):
-            env.reset(seed=reset)
-            if reset % 2:
-                env.step(0)
-        env.close()
-        env.close()
-        gc.collect()
-        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        counts = len(family), sum(each.num_fds() + each.num_threads() for each in family)
-        return counts, sum(each.memory_info().rss for each in family)
-
-    counts_before, bytes_before = usage_after(10)
-    counts_after, bytes_after = usage_after(200)
-    assert counts_after == counts_before
-    assert bytes_after - bytes_before < 4e6
+    command = [sys.executable, SUPPORT / "gym_usage.py", name, json.dumps(arguments)]
+    before, after = map(json.loads, subprocess.check_output(command, timeout=600).splitlines())
+    assert after.pop("resident_bytes") - before.pop("resident_bytes") < 4e6
+    assert after == before

@@ -88,6 +88,7 @@ def test_a_cluster_survives_a_lost_worker_and_stops_when_told(dask, tmp_path):
         f"run_campaign([Toy(10, {str(tmp_path)!r})], 'out', scheduler={address!r})"
     )
     with Family("-c", script, cwd=tmp_path) as client:
+        client.wait_for(lambda: 10 in dict(started(tmp_path)))  # Shows why, if the client fails.
         held = process_running(10)
         client.press_ctrl_c()
         client.ends()
