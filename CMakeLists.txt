@@ -27,5 +27,8 @@ endforeach()
 # One translation unit parses ns-3's headers once.
 set_target_properties(netsel-plugin PROPERTIES
   UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH "$ORIGIN/../ns3/lib64")
+# These open private parts of ns-3's headers, which works only if nothing has included them before.
+set_source_files_properties("${PLUGIN}/model/ofdma-scheduler.cc" "${PLUGIN}/model/rate-fallback.cc"
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 install(TARGETS netsel-plugin LIBRARY DESTINATION netsel_plugin)

@@ -15,8 +15,7 @@ from netsel_analysis.calibration.table_file import read_mos_table
 from netsel_bridge.errors import InputError, NetselError, unknown_name
 from netsel_bridge.messages import describe
 from netsel_ns3.scenario.attributes import check_attributes
-from netsel_ns3.scenario.networks import picked_models
-from netsel_ns3.scenario.ns2_mobility import with_traces_read
+from netsel_ns3.scenario.ns2_mobility import with_mobility_read
 from netsel_ns3.scenario.record import convert, replace
 from netsel_ns3.scenario.scenario import Scenario
 
@@ -43,7 +42,8 @@ def load_scenario(
         fields["flows"] = flows
         words += ["--flows", str(flows)]
     scenario = _resolve(convert(fields, Scenario), Path())
-    check_attributes(scenario.attributes, picked_models(scenario.networks))
+    models = [model for network in scenario.networks for model in network.picked_models]
+    check_attributes(scenario.attributes, models)
     table = problem_of(scenario).mos_table
     for network in scenario.networks:
         for traffic_type in scenario.traffic_types:
@@ -99,7 +99,7 @@ def _run_script(path: Path) -> Scenario:
 
 def _resolve(scenario: Scenario, folder: Path) -> Scenario:
     """Put the content of the files that a scenario names into it."""
-    users = with_traces_read(scenario.users, folder)
+    users = with_mobility_read(scenario.users, folder)
     mos_table: Any = scenario.mos_table
     if isinstance(mos_table, str):
         mos_table = read_mos_table(folder / mos_table).rows

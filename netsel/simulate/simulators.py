@@ -16,7 +16,7 @@ from netsel_bridge.errors import SimulatorDisconnected
 from netsel_bridge.server import Server
 from netsel_ns3.process.jobs import DomainJob, packets_path, pcap_path
 from netsel_ns3.process.launcher import borrow_host, return_host
-from netsel_ns3.scenario.networks import radio_domains
+from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.world import World
 
 _EXIT_WAIT_S = 1.0

@@ -12,7 +12,7 @@ from small_worlds import LTE, WIFI, scenario
 
 import netsel
 from netsel_ns3.process.fork import fork, wait
-from netsel_ns3.scenario.ns2_mobility import with_traces_read
+from netsel_ns3.scenario.ns2_mobility import with_mobility_read
 from netsel_ns3.sim.bindings import load, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
@@ -22,6 +22,7 @@ from netsel_ns3.sim.terminal import run_until
 load("flow-monitor", "flow-monitor-helper", "ipv4-flow-classifier")
 load("mobility", "ns2-mobility-helper")
 load("internet", "ipv4-header")
+load("wifi", "ctrl-headers", "wifi-ppdu", "wifi-psdu", "wifi-tx-vector")
 cppyy.cppdef(
     """
     std::map<uint32_t, int> packetsByInterface;
@@ -39,6 +40,27 @@ cppyy.cppdef(
             [](uint16_t, uint16_t, double rsrp, double, bool, uint8_t) { rsrpDbm = rsrp; });
         ns3::Config::ConnectWithoutContext(
             "/NodeList/*/DeviceList/*/ComponentCarrierMapUe/*/LteUePhy/ReportUeMeasurements", note);
+    }
+    std::map<std::string, int> wifiFrames;
+    std::map<int64_t, int> answersByMicrosecond;
+    void NoteWifiFrame(ns3::WifiConstPsduMap psdus, ns3::WifiTxVector txVector, double) {
+        const auto psdu = psdus.begin()->second;
+        ++wifiFrames["all"];
+        wifiFrames["triggers"] += psdu->GetHeader(0).IsTrigger();
+        wifiFrames["to_several"] += psdus.size() > 1;
+        if (txVector.IsUlMu()) {
+            const int together = ++answersByMicrosecond[ns3::Simulator::Now().GetMicroSeconds()];
+            wifiFrames["from_several"] += together == 2;
+        }
+        if (psdu->GetHeader(0).IsBlockAck()) {
+            ns3::CtrlBAckResponseHeader answer;
+            psdu->GetPayload(0)->PeekHeader(answer);
+            wifiFrames["multi_station_acks"] += answer.IsMultiSta();
+        }
+    }
+    void CountWifiFrames() {
+        ns3::Config::ConnectWithoutContext(
+            "/NodeList/*/DeviceList/*/Phy/PhyTxPsduBegin", ns3::MakeCallback(&NoteWifiFrame));
     }
     """
 )
@@ -133,7 +155,16 @@ def signal():
     }
 
 
-def ns2_trace(path, n_nodes=40):
+def wifi_frames(ofdma):
+    busy = [netsel.Load(terminals=4, down_mbps=5, up_mbps=5)]
+    _kept = build(networks=[netsel.Wifi(name="wifi", ofdma=ofdma, load=busy)])
+    cppyy.gbl.CountWifiFrames()
+    run_until(2_500_000)
+    kinds = ["all", "triggers", "to_several", "from_several", "multi_station_acks"]
+    return {kind: cppyy.gbl.wifiFrames[kind] for kind in kinds}
+
+
+def ns2_mobility(path, n_nodes=40):
     nodes = ns.NodeContainer()
     nodes.Create(n_nodes)
     ns.Ns2MobilityHelper(str(path)).Install()
@@ -143,13 +174,18 @@ def ns2_trace(path, n_nodes=40):
     for time_s in times_s:
         run_until(round(time_s * 1e6))
         positions.append([[at.x, at.y] for at in (model.GetPosition() for model in models)])
-    ours = [x.track(200, None).positions_m(times_s) for x in with_traces_read(routes, Path())]
+    ours = [x.track(200, None).positions_m(times_s) for x in with_mobility_read(routes, Path())]
     return {"ns3": positions, "ours": np.stack(ours, axis=1).tolist()}
 
 
 def main(folder):
     rehearse()
-    probes = {"devices": devices, "signal": signal, "ns2": lambda: ns2_trace(folder / "walk.tcl")}
+    probes = {
+        "devices": devices,
+        "signal": signal,
+        "ns2": lambda: ns2_mobility(folder / "walk.tcl"),
+    }
+    probes |= {"ofdma": lambda: wifi_frames(True), "no-ofdma": lambda: wifi_frames(False)}
     for network in (LTE, WIFI):
         probes[f"flow-monitor-{network.name}"] = lambda network=network: flow_monitor(network)
         probes[f"leftovers-{network.name}"] = lambda network=network: leftovers(network)

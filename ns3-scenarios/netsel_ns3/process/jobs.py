@@ -14,9 +14,13 @@ class DomainJob(msgspec.Struct, frozen=True):
     offered: tuple[int, ...]  # Those of them that may carry the users' flows.
     seed: int
     endpoint: str
-    folder: str  # Its own, for the log and the traces.
+    folder: str  # Its own, for the log and the captures.
     oracle_share: float = 0.0
-    traces: tuple[str, ...] = ()
+    captures: tuple[str, ...] = ()  # What `--trace` asks for.
+
+    @property
+    def network_names(self) -> str:
+        return ", ".join(self.scenario.networks[index].name for index in self.built)
 
     def oracle_flows(self) -> np.ndarray:
         """For each flow, whether it is tried on the networks not chosen."""
@@ -24,7 +28,7 @@ class DomainJob(msgspec.Struct, frozen=True):
         return np.random.default_rng([self.seed, *b"oracle"]).random(flows) < self.oracle_share
 
 
-def no_room_for_traces(folder: Path) -> str:
+def no_room_for_captures(folder: Path) -> str:
     return (
         f"the temporary folder is full ({folder}), and traces wait there until the run ends; "
         "free some space, or set TMPDIR to a larger folder"

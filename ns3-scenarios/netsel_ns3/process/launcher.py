@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import errno
+import logging
 import os
 import shutil
 import subprocess
@@ -16,8 +17,9 @@ import msgspec
 from netsel_bridge.errors import InputError, NetselError
 from netsel_ns3.process.fork import describe_exit
 from netsel_ns3.process.install import plugin_library
-from netsel_ns3.process.jobs import DomainJob, log_path, no_room_for_traces
+from netsel_ns3.process.jobs import DomainJob, log_path, no_room_for_captures
 
+_log = logging.getLogger("netsel")
 _LOG_TAIL_LINES = 12
 _LOG_TAIL_BYTES = 4000
 _PROBE_BYTES = 1 << 16
@@ -84,19 +86,25 @@ class Host:
         except (EOFError, ConnectionError):
             raise _died("host", self._process.wait(), self._folder) from None
         job = self._jobs[position]
-        if job.traces and _is_full(Path(job.folder)):  # ns-3's pcap writer aborts without a cause.
-            raise SimulatorDied(no_room_for_traces(Path(job.folder)))
-        names = ", ".join(job.scenario.networks[index].name for index in job.built)
-        raise _died(f"of {names}", code, Path(job.folder))
+        if job.captures and _is_full(Path(job.folder)):  # ns-3's pcap writer names no cause.
+            raise SimulatorDied(no_room_for_captures(Path(job.folder)))
+        raise _died(f"of {job.network_names}", code, Path(job.folder))
 
     def stop(self) -> None:
         """End the current run's processes. A host that does not confirm it is closed."""
+        if not self._confirms_stop():
+            self.close()
+        elif os.environ.get("NS_LOG"):
+            for job in self._jobs:
+                _pass_on_log(job)
+
+    def _confirms_stop(self) -> bool:
         with contextlib.suppress(EOFError, OSError):
             self._control.send_bytes(msgspec.msgpack.encode([]))
             while self._control.poll(_STOP_TIMEOUT_S):
                 if msgspec.msgpack.decode(self._control.recv_bytes()) is None:
-                    return
-        self.close()
+                    return True
+        return False
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -123,7 +131,7 @@ def refuse_ns3_environment() -> None:
     """No key or manifest of a scenario's run holds these settings."""
     for name in ns3_environment():
         raise InputError(
-            f"unset {name}: it changes ns-3 without a trace in the result. "
+            f"unset {name}: it changes ns-3 without showing in the result. "
             "Use the scenario's attributes and the run's seed instead"
         )
 
@@ -146,6 +154,13 @@ def private_folder() -> Path:
     # A socket's path may have 107 bytes, and ours add about 40 to this folder's.
     fits = len(os.fsencode(tempfile.gettempdir())) <= 60
     return Path(tempfile.mkdtemp(prefix="netsel-", dir=None if fits else "/tmp"))
+
+
+def _pass_on_log(job: DomainJob) -> None:
+    """The run's folder is about to go, with what the user asked ns-3 to log."""
+    with contextlib.suppress(OSError), log_path(Path(job.folder)).open(errors="replace") as log:
+        for line in log:
+            _log.warning("%s: %s", job.network_names, line.rstrip())
 
 
 def _is_full(folder: Path) -> bool:

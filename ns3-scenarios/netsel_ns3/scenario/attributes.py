@@ -6,9 +6,12 @@ from typing import Any
 
 from netsel_bridge.errors import InputError
 
+_NAMESPACE = re.compile("^(ns3|netsel)::")
 _NO_FIELD = ""
-# From a pattern for the name after "ns3::" to the fields that decide the same thing.
+# From a pattern for the name after its namespace to the fields that decide the same thing.
 _FIELDS = {
+    r"LinkLossModel::AttachEnd": "warmup_s",
+    r"LinkLossModel::.*": "propagation",
     r"LteHelper::(PathlossModel|FadingModel)": "propagation",
     r"\w*(PropagationLoss|FadingLoss|ChannelCondition|Channel|Jakes)(Model|Process)::.*": (
         "propagation"
@@ -102,10 +105,10 @@ def check_attributes(attributes: Mapping[str, Any], models: Iterable[str]) -> No
         no_effect = f"attributes: {name} would have no effect"
         if name in _SET_THROUGH:
             raise InputError(f"{no_effect}; set {_SET_THROUGH[name]} instead")
-        owner = name.rpartition("::")[0].removeprefix("ns3::")
+        owner = _NAMESPACE.sub("", name).rpartition("::")[0]
         if any(model.endswith(owner) for model in in_use):
             continue
-        unused = f"{no_effect}, as nothing uses ns3::{owner}"
+        unused = f"{no_effect}, as nothing uses {name.rpartition('::')[0]}"
         if re.fullmatch("|".join(_NEVER_BUILT), owner):
             raise InputError(f"{unused}; it needs a script of your own and netsel.attach")
         for pattern, choice in _PICKED_BY.items():
@@ -114,6 +117,5 @@ def check_attributes(attributes: Mapping[str, Any], models: Iterable[str]) -> No
 
 
 def _fields_for(name: str) -> str | None:
-    return next(
-        (x for pattern, x in _FIELDS.items() if re.fullmatch(f"ns3::({pattern})", name)), None
-    )
+    short_name = _NAMESPACE.sub("", name)
+    return next((x for pattern, x in _FIELDS.items() if re.fullmatch(pattern, short_name)), None)

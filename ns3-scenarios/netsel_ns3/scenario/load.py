@@ -4,7 +4,8 @@ import itertools
 from collections import defaultdict
 from typing import NamedTuple
 
-from netsel_ns3.scenario.networks import Load, Network
+from netsel_ns3.scenario.networks import AnyNetwork
+from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.scenario import Scenario
 
 _RAMP_STEPS = 20
@@ -21,7 +22,7 @@ class Sender(NamedTuple):
 RateChanges = dict[Sender, list[tuple[float, float]]]
 
 
-def rate_changes(scenario: Scenario, network: Network) -> RateChanges:
+def rate_changes(scenario: Scenario, network: AnyNetwork) -> RateChanges:
     """For each sender, its (time_s, rate_mbps) changes in time order."""
     changes: RateChanges = defaultdict(list)
     current: dict[Sender, float] = {}

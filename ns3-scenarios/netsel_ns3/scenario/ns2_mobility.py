@@ -40,7 +40,7 @@ class _Move(NamedTuple):
     values: list[float]
 
 
-def with_traces_read(routes: Sequence[Route], folder: Path) -> list[Route]:
+def with_mobility_read(routes: Sequence[Route], folder: Path) -> list[Route]:
     """Put each ns-2 file's points into the routes that name it.
 
     The users of one file share a clock, which starts when the first of them departs.
@@ -50,19 +50,19 @@ def with_traces_read(routes: Sequence[Route], folder: Path) -> list[Route]:
     for user, route in enumerate(routes):
         if isinstance(route, Ns2Trace) and route.path:
             by_file.setdefault((folder / route.path).resolve(), {})[user] = route
-    for path, traces in by_file.items():
-        trips = {user: read_ns2_trace(path, trace.node) for user, trace in traces.items()}
+    for path, by_user in by_file.items():
+        trips = {user: read_trip(path, route.node) for user, route in by_user.items()}
         departure_s = min(
-            (trips[user].departure_s for user, trace in traces.items() if trace.start_s is None),
+            (trips[user].departure_s for user, route in by_user.items() if route.start_s is None),
             default=min(trip.departure_s for trip in trips.values()),
         )
-        for user, trace in traces.items():
-            read = {"points": trips[user].points, "points_node": trace.node}
-            resolved[user] = replace(trace, path="", departure_s=departure_s, **read)
+        for user, route in by_user.items():
+            read = {"points": trips[user].points, "points_node": route.node}
+            resolved[user] = replace(route, path="", departure_s=departure_s, **read)
     return resolved
 
 
-def read_ns2_trace(path: Path, node: int) -> Trip:
+def read_trip(path: Path, node: int) -> Trip:
     """Read one node's path. It waits for its first command, and stays where its last one ends."""
     start_m, moves = _commands_of(path, node)
     points = [(0.0, *start_m)]

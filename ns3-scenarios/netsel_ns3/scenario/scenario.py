@@ -5,7 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.scenario.networks import MAX_TERMINALS, Network, scan_ms
+from netsel_ns3.scenario.networks import AnyNetwork
+from netsel_ns3.scenario.networks.base import MAX_TERMINALS
 from netsel_ns3.scenario.record import Decibels, Metres, Point, Record
 from netsel_ns3.scenario.routes import Route, Still
 from netsel_ns3.scenario.workload import Workload
@@ -26,7 +27,7 @@ class Scenario(Workload, frozen=True, kw_only=True):
     """docs/scenarios.md explains each field."""
 
     name: Annotated[str, Meta(min_length=1, max_length=100)]
-    networks: Annotated[tuple[Network, ...], Meta(min_length=1, max_length=32)]
+    networks: Annotated[tuple[AnyNetwork, ...], Meta(min_length=1, max_length=32)]
     users: Annotated[tuple[Route, ...], Meta(min_length=1, max_length=100)]
     shared_agent: bool = False
     obstacles: tuple[Obstacle, ...] = ()
@@ -48,9 +49,8 @@ class Scenario(Workload, frozen=True, kw_only=True):
                     f"networks.{network.name}.load: terminals and users together exceed "
                     f"the {MAX_TERMINALS} that a cell can hold"
                 )
-            # Two scans, as the first may miss the beacon, and a margin.
-            needed_s = 2 * (2 * scan_ms(terminals) + 200) / 1000
-            if network.technology == "wifi" and self.warmup_s < needed_s:
+            needed_s = network.least_warmup_s(terminals)
+            if self.warmup_s < needed_s:
                 raise InputError(
                     f"warmup_s must be at least {needed_s:g} for the {terminals} terminals "
                     f"of {network.name} to associate"

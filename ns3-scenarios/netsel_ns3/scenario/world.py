@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from netsel_ns3.scenario.networks import Network, radio_domains
+from netsel_ns3.scenario.networks import AnyNetwork
+from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.routes import Track
 from netsel_ns3.scenario.scenario import Scenario
 
@@ -17,9 +18,10 @@ _OBSTACLE_EDGE_M = 2.0
 _SHADOWING_WAVES = 64
 
 
-def loss_at_1m_db(network: Network) -> float:
+def loss_at_1m_db(network: AnyNetwork) -> float:
     """Free-space loss over the first metre."""
-    return 20 * math.log10(4 * math.pi * network.centre_mhz * 1e6 / 299_792_458)
+    centre_mhz, _ = network.band_mhz
+    return 20 * math.log10(4 * math.pi * centre_mhz * 1e6 / 299_792_458)
 
 
 class World:
@@ -32,7 +34,7 @@ class World:
         ]
         self.user_loss_db = functools.cache(self._user_loss_db)
 
-    def background_positions_m(self, network: Network) -> np.ndarray:
+    def background_positions_m(self, network: AnyNetwork) -> np.ndarray:
         """Spread evenly over a ring. Adding terminals leaves the earlier ones in place."""
         draws = self._rng("terminals", network.name).random((network.background_terminals, 2))
         inner_m, outer_m = network.terminal_distance_m
@@ -40,7 +42,7 @@ class World:
         angles = 2 * np.pi * draws[:, 1:]
         return network.position_m + radii_m * np.hstack([np.cos(angles), np.sin(angles)])
 
-    def loss_db(self, network: Network, positions_m: np.ndarray) -> np.ndarray:
+    def loss_db(self, network: AnyNetwork, positions_m: np.ndarray) -> np.ndarray:
         """Mean path loss from a cell to each position: everything but fading."""
         model = network.propagation
         ground_m = np.hypot(*(positions_m - network.position_m).T)
@@ -51,7 +53,7 @@ class World:
             loss_db += obstacle.loss_db * (depth_m / _OBSTACLE_EDGE_M + 0.5).clip(0, 1)
         return loss_db + model.extra_loss_db + self._shadowing_db(network, positions_m)
 
-    def outages_s(self, network: Network) -> list[tuple[float, float]]:
+    def outages_s(self, network: AnyNetwork) -> list[tuple[float, float]]:
         starts_s = [self.scenario.time_at_s(outage.at_fraction) for outage in network.outages]
         return [
             (start_s, round(start_s + outage.duration_s, 6))
@@ -138,7 +140,7 @@ class World:
         positions_m = track.positions_m(self.grid_s) if len(track.times_s) > 1 else track.points_m
         return self.loss_db(self.scenario.networks[network], positions_m)
 
-    def _shadowing_db(self, network: Network, positions_m: np.ndarray) -> np.ndarray:
+    def _shadowing_db(self, network: AnyNetwork, positions_m: np.ndarray) -> np.ndarray:
         """A Gaussian field as a sum of plane waves, with correlation exp(-(d/distance)²)."""
         model, field = network.propagation, np.zeros(len(positions_m))
         if model.shadowing_db:

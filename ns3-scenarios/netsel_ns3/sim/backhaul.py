@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from netsel_ns3.scenario.networks import Lte
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns
 from netsel_ns3.sim.defaults import set_from_fields, text_value
@@ -16,10 +15,9 @@ _MIN_QUEUE_BYTES = 3100  # Two full packets.
 
 def build_backhaul(scenario: Scenario, site: Site, server: Any) -> None:
     link = site.network.backhaul
-    core_delay_ms = site.network.core_delay_ms if isinstance(site.network, Lte) else 0
     helper = ns.PointToPointHelper()
     helper.DisableFlowControl()
-    helper.SetChannelAttribute("Delay", text_value(f"{link.delay_ms + core_delay_ms}ms"))
+    helper.SetChannelAttribute("Delay", text_value(f"{site.network.wired_delay_ms}ms"))
     devices = helper.Install(
         ns.NodeContainer(ns.NodeContainer(server), ns.NodeContainer(site.gateway))
     )

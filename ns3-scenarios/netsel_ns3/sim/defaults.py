@@ -38,6 +38,9 @@ def start_world(scenario: Scenario, seed: int) -> None:
     ns.Config.Reset()
     ns.RngSeedManager.SetRun(seed)
     ns.RngSeedManager.ResetNextStreamIndex()
+    for name in scenario.attributes:
+        if hint := str(plugin.ExplainObsolete(name)):
+            raise InputError(f"attributes: {hint}")
     for name, value in (_DEFAULTS | scenario.attributes).items():
         _set_default(name, value)
 

@@ -8,7 +8,7 @@ import numpy as np
 from netsel_bridge.client import Client
 from netsel_bridge.errors import NetselError
 from netsel_bridge.messages import PROTOCOL_VERSION, Hello, Offer
-from netsel_ns3.process.jobs import DomainJob, no_room_for_traces, packets_path, pcap_path
+from netsel_ns3.process.jobs import DomainJob, no_room_for_captures, packets_path, pcap_path
 from netsel_ns3.scenario.access import Access
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.flow_loop import run_flows
@@ -40,7 +40,7 @@ def run_domain(job: DomainJob) -> None:
     with Client(job.endpoint) as client:
         topology = Topology(scenario, job.built, job.seed)
         attachments = attach_users(topology, job.offered)
-        _start_traces(job, attachments)
+        _start_captures(job, attachments)
         topology.attach_terminals()
 
         schedule = scenario.schedule(len(scenario.users), job.seed)
@@ -61,15 +61,15 @@ def run_domain(job: DomainJob) -> None:
             lambda flow: (covered[flow].tolist(), signal_db[flow].tolist()),
             job.oracle_flows(),
         )
-        if not all(attachment.CloseTraces() for attachment in attachments):
-            raise NetselError(no_room_for_traces(Path(job.folder)))
+        if not all(attachment.CloseCaptures() for attachment in attachments):
+            raise NetselError(no_room_for_captures(Path(job.folder)))
         client.finish(done)
 
 
-def _start_traces(job: DomainJob, attachments: list[Any]) -> None:
+def _start_captures(job: DomainJob, attachments: list[Any]) -> None:
     for user, attachment in enumerate(attachments):
-        if "packets" in job.traces:
-            attachment.TracePackets(str(packets_path(Path(job.folder), user)))
-        if "pcap" in job.traces:
+        if "packets" in job.captures:
+            attachment.CapturePackets(str(packets_path(Path(job.folder), user)))
+        if "pcap" in job.captures:
             for own, network in enumerate(job.offered):
-                attachment.TracePcap(own, str(pcap_path(Path(job.folder), user, network)))
+                attachment.CapturePcap(own, str(pcap_path(Path(job.folder), user, network)))

@@ -30,7 +30,7 @@ class Trial:
         self._pipe, child_end = os.pipe()
 
         def try_network() -> None:
-            attachment.MuteTraces()
+            attachment.MuteCaptures()
             attachment.StartFlow(flow, network, traffic_type, duration_us, drain_us)
             finish_us = start_us + duration_us + drain_us
             # Once every packet has arrived, the rest of the drain gap changes nothing.

@@ -2,7 +2,8 @@
 
 import gc
 
-from netsel_ns3.scenario.networks import Load, Lte, Wifi
+from netsel_ns3.scenario.networks import Lte, Wifi
+from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.routes import Waypoints
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns

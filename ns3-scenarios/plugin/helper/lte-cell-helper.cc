@@ -8,12 +8,109 @@
 #include "ns3/ff-mac-scheduler.h"
 #include "ns3/lte-enb-mac.h"
 #include "ns3/lte-enb-net-device.h"
+#include "ns3/lte-enb-rrc.h"
+#include "ns3/lte-radio-bearer-info.h"
+#include "ns3/lte-rlc-header.h"
+#include "ns3/lte-rlc-tag.h"
+#include "ns3/lte-rlc-um.h"
+#include "ns3/lte-ue-net-device.h"
+#include "ns3/lte-ue-rrc.h"
+#include "ns3/node.h"
+#include "ns3/object-map.h"
+#include "ns3/simulator.h"
 #include "ns3/spectrum-channel.h"
 
 using namespace ns3;
 
 namespace netsel
 {
+namespace
+{
+
+/// Watches one direction of an unacknowledged-mode bearer.
+class WindowKeeper : public SimpleRefCount<WindowKeeper>
+{
+  public:
+    WindowKeeper(LteMacSapUser* receiver, uint32_t receiverNode)
+        : m_receiver(receiver),
+          m_receiverNode(receiverNode)
+    {
+    }
+
+    void NoteSent(uint16_t rnti, uint8_t lcid, uint32_t /* bytes */)
+    {
+        if (++m_sent - m_sentWhenHeard < MAX_UNHEARD_PDUS)
+        {
+            return;
+        }
+        // The middle of a packet whose start was lost: the receiver notes its number and drops it.
+        LteRlcHeader header;
+        header.SetSequenceNumber(SequenceNumber10((m_sent - MAX_PDUS_IN_HARQ) % 1024));
+        header.SetFramingInfo(LteRlcHeader::NO_FIRST_BYTE | LteRlcHeader::NO_LAST_BYTE);
+        header.PushExtensionBit(LteRlcHeader::DATA_FIELD_FOLLOWS);
+        auto pdu = Create<Packet>(1);
+        pdu->AddHeader(header);
+        pdu->AddByteTag(RlcTag(Simulator::Now()));
+        Simulator::ScheduleWithContext(m_receiverNode,
+                                       Time(0),
+                                       &LteMacSapUser::ReceivePdu,
+                                       m_receiver,
+                                       LteMacSapUser::ReceivePduParameters(pdu, rnti, lcid));
+    }
+
+    void NoteHeard(uint16_t, uint8_t, uint32_t, uint64_t)
+    {
+        m_sentWhenHeard = m_sent;
+    }
+
+  private:
+    // Together below the window of 512.
+    static constexpr uint64_t MAX_UNHEARD_PDUS = 350;
+    static constexpr uint64_t MAX_PDUS_IN_HARQ = 100;
+
+    LteMacSapUser* m_receiver;
+    uint32_t m_receiverNode;
+    uint64_t m_sent{0};
+    uint64_t m_sentWhenHeard{0};
+};
+
+Ptr<LteRlc>
+GetRlc(Ptr<Object> bearerOwner)
+{
+    ObjectMapValue bearers;
+    bearerOwner->GetAttribute("DataRadioBearerMap", bearers);
+    return bearers.GetN() ? DynamicCast<LteRadioBearerInfo>(bearers.Begin()->second)->m_rlc
+                          : nullptr;
+}
+
+} // namespace
+
+bool
+PrepareBearer(Ptr<NetDevice> cell, Ptr<NetDevice> terminal, uint32_t bufferBytes)
+{
+    auto cellRrc = DynamicCast<LteEnbNetDevice>(cell)->GetRrc();
+    auto terminalRrc = DynamicCast<LteUeNetDevice>(terminal)->GetRrc();
+    auto terminalRlc = GetRlc(terminalRrc);
+    if (!terminalRlc)
+    {
+        return false;
+    }
+    auto cellRlc = GetRlc(cellRrc->GetUeManager(terminalRrc->GetRnti()));
+    for (auto [sender, receiver] : {std::pair{cellRlc, terminalRlc}, {terminalRlc, cellRlc}})
+    {
+        sender->SetAttribute("MaxTxBufferSize", UintegerValue(bufferBytes));
+        if (DynamicCast<LteRlcUm>(sender))
+        {
+            const uint32_t node = (receiver == cellRlc ? cell : terminal)->GetNode()->GetId();
+            auto keeper = Create<WindowKeeper>(receiver->GetLteMacSapUser(), node);
+            sender->TraceConnectWithoutContext("TxPDU",
+                                               MakeCallback(&WindowKeeper::NoteSent, keeper));
+            receiver->TraceConnectWithoutContext("RxPDU",
+                                                 MakeCallback(&WindowKeeper::NoteHeard, keeper));
+        }
+    }
+    return true;
+}
 
 void
 ShapeGrants(Ptr<NetDevice> cell)

@@ -8,6 +8,16 @@
 namespace netsel
 {
 
+/// Size the two buffers of a terminal's bearer, which must not have carried data yet, and let it
+/// survive a loss of coverage. Returns false if the terminal has no bearer.
+///
+/// An unacknowledged-mode receiver that has missed over 512 PDUs takes the next ones for old and
+/// discards up to 512 of them. A real terminal re-establishes its bearer first. ns-3 aborts when
+/// it tries, so the receiver's window is moved along while it hears nothing.
+bool PrepareBearer(ns3::Ptr<ns3::NetDevice> cell,
+                   ns3::Ptr<ns3::NetDevice> terminal,
+                   uint32_t bufferBytes);
+
 /// Put a GrantShaper between a cell's MAC and its scheduler.
 void ShapeGrants(ns3::Ptr<ns3::NetDevice> cell);
 

@@ -4,7 +4,6 @@
 #include "../model/link-loss-model.h"
 
 #include "ns3/mobility-model.h"
-#include "ns3/propagation-delay-model.h"
 #include "ns3/simulator.h"
 #include "ns3/spectrum-channel.h"
 #include "ns3/yans-wifi-channel.h"
@@ -24,12 +23,9 @@ GetRadio(Ptr<Node> node)
 
 } // namespace
 
-MediumHelper::MediumHelper(double exponent, double lossAt1mDb, double attachEndS)
+MediumHelper::MediumHelper()
     : m_model(CreateObject<LinkLossModel>())
 {
-    m_model->exponent = exponent;
-    m_model->lossAt1mDb = lossAt1mDb;
-    m_model->attachEndS = attachEndS;
 }
 
 MediumHelper::~MediumHelper() = default;
@@ -40,7 +36,6 @@ MediumHelper::Install(Ptr<Channel> channel)
     if (auto yans = DynamicCast<YansWifiChannel>(channel))
     {
         yans->SetPropagationLossModel(m_model);
-        yans->SetPropagationDelayModel(CreateObject<ConstantSpeedPropagationDelayModel>());
         return;
     }
     auto spectrum = DynamicCast<SpectrumChannel>(channel);

@@ -14,7 +14,7 @@ class LinkLossModel;
 class MediumHelper
 {
   public:
-    MediumHelper(double exponent, double lossAt1mDb, double attachEndS);
+    MediumHelper();
     ~MediumHelper();
 
     /// `channel` is a YansWifiChannel or a SpectrumChannel.

@@ -2,7 +2,8 @@
 #ifndef NETSEL_SIMULATION_HELPER_H
 #define NETSEL_SIMULATION_HELPER_H
 
-#include "ns3/net-device.h"
+#include <cstdint>
+#include <string>
 
 namespace netsel
 {
@@ -10,12 +11,12 @@ namespace netsel
 /// Run the simulation up to an absolute time. Returns false if something else stopped it sooner.
 bool RunUntil(int64_t timeUs);
 
-/// False for a Wi-Fi station that is not associated, which the device itself does not report.
-bool IsLinkUp(ns3::Ptr<ns3::NetDevice> device);
+/// ns-3's hint if this attribute is obsolete, or else nothing. Setting such a one would abort.
+std::string ExplainObsolete(const std::string& name);
 
-/// Give two IPv4 neighbours permanent ARP entries for each other, and restore them whenever a
-/// link change, such as a Wi-Fi association, empties the caches.
-void PinArp(ns3::Ptr<ns3::NetDevice> a, ns3::Ptr<ns3::NetDevice> b);
+/// Whether the nodes have objects with this attribute, such as "ns3::WifiPhy::Slot", and none of
+/// them has kept its default value.
+bool IsDefaultOverridden(const std::string& name);
 
 } // namespace netsel
 

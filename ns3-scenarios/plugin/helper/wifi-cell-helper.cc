@@ -4,6 +4,10 @@
 #include "../model/ofdma-phy.h"
 #include "../model/wifi-delay-models.h"
 
+#include "ns3/arp-cache.h"
+#include "ns3/ipv4-interface.h"
+#include "ns3/ipv4-l3-protocol.h"
+#include "ns3/node.h"
 #include "ns3/simulator.h"
 #include "ns3/spectrum-channel.h"
 #include "ns3/sta-wifi-mac.h"
@@ -40,6 +44,24 @@ OnDropped(StaWifiMac* station, WifiMac* accessPoint, WifiMacDropReason, Ptr<cons
         // By then the access point has recorded the failure.
         Simulator::ScheduleNow(&RejoinIfUnknown, station, accessPoint);
     }
+}
+
+Ptr<Ipv4Interface>
+GetInterface(Ptr<NetDevice> device)
+{
+    auto ipv4 = device->GetNode()->GetObject<Ipv4L3Protocol>();
+    return ipv4->GetInterface(ipv4->GetInterfaceForDevice(device));
+}
+
+void
+AddArpEntry(NetDevice* owner, NetDevice* neighbour)
+{
+    auto cache = GetInterface(owner)->GetArpCache();
+    const Ipv4Address address = GetInterface(neighbour)->GetAddress(0).GetLocal();
+    ArpCache::Entry* entry = cache->Lookup(address);
+    entry = entry ? entry : cache->Add(address);
+    entry->SetMacAddress(neighbour->GetAddress());
+    entry->MarkPermanent();
 }
 
 } // namespace
@@ -88,6 +110,18 @@ SetWifiDelay(Ptr<Channel> channel)
     }
     auto spectrum = DynamicCast<SpectrumChannel>(channel);
     spectrum->SetPropagationDelayModel(CreateObject<StaggeredDelayModel>());
+}
+
+void
+PinArp(Ptr<NetDevice> a, Ptr<NetDevice> b)
+{
+    for (auto [owner, neighbour] : {std::pair{a, b}, std::pair{b, a}})
+    {
+        // ARP registered its flush earlier, so this runs after it.
+        auto add = MakeBoundCallback(&AddArpEntry, PeekPointer(owner), PeekPointer(neighbour));
+        owner->AddLinkChangeCallback(add);
+        add();
+    }
 }
 
 } // namespace netsel

@@ -24,6 +24,10 @@ void InstallOfdmaPhy(ns3::Ptr<ns3::NetDevice> device);
 /// Give a YansWifiChannel or a SpectrumChannel the propagation delay that suits it.
 void SetWifiDelay(ns3::Ptr<ns3::Channel> channel);
 
+/// Give two IPv4 neighbours permanent ARP entries for each other, and restore them whenever a
+/// link change, such as a Wi-Fi association, empties the caches.
+void PinArp(ns3::Ptr<ns3::NetDevice> a, ns3::Ptr<ns3::NetDevice> b);
+
 } // namespace netsel
 
 #endif

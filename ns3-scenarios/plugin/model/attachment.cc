@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attachment.h"
 
-#include "../helper/simulation-helper.h"
 #include "flow.h"
 
 #include "ns3/ipv4-l3-protocol.h"
@@ -28,6 +27,9 @@ constexpr uint32_t UDP_HEADER_BYTES = 8;
 constexpr uint32_t LOOPBACK_INTERFACE = 0;
 
 } // namespace
+
+// Not NS_LOG_COMPONENT_DEFINE: a unity build has room for only one of those.
+LogComponent Attachment::g_log("NetselAttachment", __FILE__);
 
 Attachment::Attachment(Ptr<Node> terminal, Ptr<Node> server)
     : m_terminal(terminal),
@@ -161,6 +163,8 @@ Attachment::Start(int64_t id,
     }
     m_flows[id] = flow;
     m_liveFlows[{flow->tcp, flow->serverPort}] = PeekPointer(flow);
+    NS_LOG_INFO("flow " << id << " starts from " << flow->path.terminalAddress << " to "
+                        << (flow->tcp ? "TCP" : "UDP") << " port " << flow->serverPort);
     flow->Start();
     Simulator::Schedule(duration, &Flow::Stop, flow);
     Simulator::Schedule(duration + MicroSeconds(drainUs), &Attachment::Finish, this, id);
@@ -198,7 +202,7 @@ Attachment::Observe(bool atTerminal,
     flow.packetsMisrouted += atTerminal && interface != flow.path.interface &&
                              interface != LOOPBACK_INTERFACE &&
                              !(tcp && (bytes[13] & TcpHeader::RST));
-    if (atTerminal && m_tracing && m_pcapByInterface.contains(interface))
+    if (atTerminal && m_capturing && m_pcapByInterface.contains(interface))
     {
         m_pcapByInterface[interface]->Write(Simulator::Now(), header, packet);
     }
@@ -224,12 +228,12 @@ Attachment::Finish(int64_t id)
     Flow& flow = *m_flows.at(id);
     m_liveFlows.erase({flow.tcp, flow.serverPort});
     flow.Close();
-    if (m_tracing && m_packetTrace.is_open())
+    if (m_capturing && m_packetRows.is_open())
     {
         for (const PacketRecord& packet : flow.meter.packets)
         {
-            m_packetTrace << id << ',' << packet.uplink << ',' << packet.ipBytes << ','
-                          << packet.sentNs << ',' << packet.arrivedNs << '\n';
+            m_packetRows << id << ',' << packet.uplink << ',' << packet.ipBytes << ','
+                         << packet.sentNs << ',' << packet.arrivedNs << '\n';
         }
     }
 }
@@ -244,40 +248,41 @@ FlowResult
 Attachment::TakeResult(int64_t id)
 {
     FlowResult result = m_flows.at(id)->GetResult();
-    result.flow = id;
+    NS_LOG_INFO("flow " << id << ": " << result.packetsArrived << " of " << result.packetsSent
+                        << " packets arrived, " << result.throughputMbps << " Mbit/s");
     m_flows.erase(id);
     return result;
 }
 
 void
-Attachment::TracePackets(const std::string& path)
+Attachment::CapturePackets(const std::string& path)
 {
-    m_packetTrace.open(path);
-    m_packetTrace << "flow,uplink,ip_bytes,sent_ns,arrived_ns\n";
+    m_packetRows.open(path);
+    m_packetRows << "flow,uplink,ip_bytes,sent_ns,arrived_ns\n";
 }
 
 void
-Attachment::TracePcap(uint32_t network, const std::string& path)
+Attachment::CapturePcap(uint32_t network, const std::string& path)
 {
     m_pcapByInterface[m_paths.at(network).interface] =
         PcapHelper().CreateFile(path, std::ios::out, PcapHelper::DLT_RAW);
 }
 
 void
-Attachment::MuteTraces()
+Attachment::MuteCaptures()
 {
-    m_tracing = false;
+    m_capturing = false;
 }
 
 bool
-Attachment::CloseTraces()
+Attachment::CloseCaptures()
 {
-    MuteTraces();
-    if (m_packetTrace.is_open())
+    MuteCaptures();
+    if (m_packetRows.is_open())
     {
-        m_packetTrace.close();
+        m_packetRows.close();
     }
-    bool written = m_packetTrace.good();
+    bool written = m_packetRows.good();
     for (auto& [interface, file] : m_pcapByInterface)
     {
         file->Close();

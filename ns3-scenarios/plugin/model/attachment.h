@@ -5,6 +5,7 @@
 #include "flow-result.h"
 #include "route-check.h"
 
+#include "ns3/log.h"
 #include "ns3/node.h"
 
 #include <fstream>
@@ -65,13 +66,13 @@ class Attachment
     FlowResult TakeResult(int64_t id);
 
     /// Write a CSV row for each data packet of each finished flow.
-    void TracePackets(const std::string& path);
+    void CapturePackets(const std::string& path);
     /// Capture the flows' packets on one network, as the terminal sees them.
-    void TracePcap(uint32_t network, const std::string& path);
+    void CapturePcap(uint32_t network, const std::string& path);
     /// Write no more. A forked copy calls this so as to leave its parent's files alone.
-    void MuteTraces();
+    void MuteCaptures();
     /// Returns whether everything was written.
-    bool CloseTraces();
+    bool CloseCaptures();
 
   private:
     void Start(int64_t id,
@@ -86,14 +87,15 @@ class Attachment
                  uint32_t interface);
     void Finish(int64_t id);
 
+    static ns3::LogComponent g_log;
     ns3::Ptr<ns3::Node> m_terminal;
     ns3::Ptr<ns3::Node> m_server;
     std::vector<Path> m_paths;
     std::map<int64_t, ns3::Ptr<Flow>> m_flows;
     std::map<std::pair<bool, uint16_t>, Flow*> m_liveFlows; ///< By TCP or not, and server port.
-    std::ofstream m_packetTrace;
+    std::ofstream m_packetRows;
     std::map<uint32_t, ns3::Ptr<ns3::PcapFileWrapper>> m_pcapByInterface;
-    bool m_tracing{true};
+    bool m_capturing{true};
 };
 
 } // namespace netsel

@@ -46,6 +46,12 @@ BackgroundLoad::ScheduleRate(double atS, double rateMbps)
     Simulator::Schedule(Seconds(atS) - Simulator::Now(), &BackgroundLoad::SetRate, this, rateMbps);
 }
 
+uint64_t
+BackgroundLoad::GetReceivedBytes() const
+{
+    return m_receivedBytes;
+}
+
 void
 BackgroundLoad::SetRate(double rateMbps)
 {
@@ -99,7 +105,7 @@ BackgroundLoad::Accept(Ptr<Socket> socket, const Address& /* peer */)
 void
 BackgroundLoad::Receive(Ptr<Socket> socket)
 {
-    receivedBytes += Drain(socket);
+    m_receivedBytes += Drain(socket);
 }
 
 } // namespace netsel

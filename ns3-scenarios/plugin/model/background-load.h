@@ -30,7 +30,7 @@ class BackgroundLoad
     /// Change the offered rate at a time in the future. Zero ends a TCP connection.
     void ScheduleRate(double atS, double rateMbps);
 
-    uint64_t receivedBytes{0};
+    uint64_t GetReceivedBytes() const;
 
   private:
     void SetRate(double rateMbps);
@@ -43,6 +43,7 @@ class BackgroundLoad
     bool m_tcp;
     uint32_t m_burstPackets;
     double m_rateMbps{0};
+    uint64_t m_receivedBytes{0};
     ns3::Address m_destination;
     ns3::Ptr<ns3::Socket> m_sendSocket;
     ns3::Ptr<ns3::Socket> m_acceptedSocket;

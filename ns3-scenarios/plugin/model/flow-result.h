@@ -10,7 +10,6 @@ namespace netsel
 /// A finished flow. Delay and jitter are NaN where too few packets arrived to define them.
 struct FlowResult
 {
-    int64_t flow;
     int64_t packetsSent;
     int64_t packetsArrived;
     int64_t packetsMisrouted; ///< Crossed another of the terminal's devices than the chosen one.

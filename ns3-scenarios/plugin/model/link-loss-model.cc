@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "link-loss-model.h"
 
+#include "ns3/double.h"
 #include "ns3/mobility-model.h"
+#include "ns3/node.h"
 #include "ns3/simulator.h"
 #include "ns3/spectrum-phy.h"
 #include "ns3/spectrum-signal-parameters.h"
@@ -56,11 +58,31 @@ Fading::GetGainDb(double timeS) const
     return m_blockGainDb;
 }
 
+LogComponent LinkLossModel::g_log("NetselLinkLossModel", __FILE__);
+NS_OBJECT_ENSURE_REGISTERED(LinkLossModel);
+
 TypeId
 LinkLossModel::GetTypeId()
 {
     static TypeId tid =
-        TypeId("netsel::LinkLossModel").SetParent<PropagationLossModel>().SetGroupName("Netsel");
+        TypeId("netsel::LinkLossModel")
+            .SetParent<PropagationLossModel>()
+            .SetGroupName("Netsel")
+            .AddAttribute("Exponent",
+                          "The path loss exponent between radios that have no table.",
+                          DoubleValue(3),
+                          MakeDoubleAccessor(&LinkLossModel::m_exponent),
+                          MakeDoubleChecker<double>(1, 8))
+            .AddAttribute("ReferenceLoss",
+                          "Their loss at 1 m, in dB.",
+                          DoubleValue(0),
+                          MakeDoubleAccessor(&LinkLossModel::m_lossAt1mDb),
+                          MakeDoubleChecker<double>())
+            .AddAttribute("AttachEnd",
+                          "Until then every link is good, so that all terminals attach.",
+                          TimeValue(Time(0)),
+                          MakeTimeAccessor(&LinkLossModel::m_attachEnd),
+                          MakeTimeChecker(Time(0)));
     return tid;
 }
 
@@ -82,6 +104,8 @@ LinkLossModel::SetSilent(Radio radio, bool silent)
     {
         m_silences.erase(radio);
     }
+    NS_LOG_INFO("node " << radio->GetObject<Node>()->GetId()
+                        << (IsSilent(radio) ? " is off the air" : " is on the air"));
 }
 
 bool
@@ -99,8 +123,8 @@ LinkLossModel::DoCalcRxPower(double txPowerDbm, Ptr<MobilityModel> a, Ptr<Mobili
     {
         return txPowerDbm - SILENT_LOSS_DB;
     }
-    const double nowS = Simulator::Now().GetNanoSeconds() * 1e-9;
-    if (nowS < attachEndS)
+    const Time now = Simulator::Now();
+    if (now < m_attachEnd)
     {
         return txPowerDbm - ATTACH_LOSS_DB;
     }
@@ -108,8 +132,9 @@ LinkLossModel::DoCalcRxPower(double txPowerDbm, Ptr<MobilityModel> a, Ptr<Mobili
     if (found == m_links.end())
     {
         const double distanceM = std::max(a->GetDistanceFrom(b), 1.0);
-        return txPowerDbm - lossAt1mDb - 10 * exponent * std::log10(distanceM);
+        return txPowerDbm - m_lossAt1mDb - 10 * m_exponent * std::log10(distanceM);
     }
+    const double nowS = now.GetNanoSeconds() * 1e-9;
     const Link& link = found->second;
     const size_t last = link.lossDb.size() - 1;
     const double position = nowS / link.stepS;

@@ -2,6 +2,8 @@
 #ifndef NETSEL_LINK_LOSS_MODEL_H
 #define NETSEL_LINK_LOSS_MODEL_H
 
+#include "ns3/log.h"
+#include "ns3/nstime.h"
 #include "ns3/propagation-loss-model.h"
 #include "ns3/spectrum-transmit-filter.h"
 
@@ -50,11 +52,6 @@ class LinkLossModel : public ns3::PropagationLossModel
     void SetSilent(Radio radio, bool silent);
     bool IsSilent(Radio radio) const;
 
-    double exponent{3};
-    double lossAt1mDb{0};
-    /// Until then every link is good, so that all terminals attach wherever they start.
-    double attachEndS{0};
-
   private:
     struct Link
     {
@@ -70,6 +67,10 @@ class LinkLossModel : public ns3::PropagationLossModel
                          ns3::Ptr<ns3::MobilityModel> b) const override;
     int64_t DoAssignStreams(int64_t stream) override;
 
+    static ns3::LogComponent g_log;
+    double m_exponent;
+    double m_lossAt1mDb;
+    ns3::Time m_attachEnd;
     std::map<std::pair<Radio, Radio>, Link> m_links;
     std::map<Radio, int> m_silences;
 };

@@ -5,6 +5,7 @@
 #include <list>
 
 // It keeps private the virtual methods that a subclass has to extend.
+// CMakeLists.txt compiles this file alone, so that no other sees it changed.
 #define private protected
 #include "ns3/rr-multi-user-scheduler.h"
 #undef private

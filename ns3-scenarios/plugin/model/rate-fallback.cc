@@ -4,16 +4,20 @@
 
 #include "ns3/he-phy.h"
 #include "ns3/ideal-wifi-manager.h"
+#include "ns3/log.h"
 #include "ns3/minstrel-wifi-manager.h"
 #include "ns3/random-variable-stream.h"
 #include "ns3/simulator.h"
+#include "ns3/uinteger.h"
 #include "ns3/wifi-mac.h"
 #include "ns3/wifi-psdu.h"
 #include "ns3/wifi-types.h"
 
 #include <unordered_map>
+#include <utility>
 
 // These two keep private the virtual methods that a subclass has to extend.
+// CMakeLists.txt compiles this file alone, so that no other sees them changed.
 #define private protected
 #include "ns3/minstrel-ht-wifi-manager.h"
 #include "ns3/thompson-sampling-wifi-manager.h"
@@ -24,6 +28,8 @@ using namespace ns3;
 namespace netsel
 {
 
+NS_LOG_COMPONENT_DEFINE("NetselRateFallback");
+
 /// Sends at the most robust rate after several failures in a row, until a frame gets through.
 /// Left alone, `Manager` repeats a frame at rates that suited the link when it was last used.
 template <class Manager>
@@ -32,24 +38,37 @@ class RateFallback : public Manager
   public:
     static TypeId GetTypeId()
     {
-        static TypeId tid = TypeId("netsel::" + Manager::GetTypeId().GetName().substr(5))
-                                .SetParent<Manager>()
-                                .SetGroupName("Netsel")
-                                .template AddConstructor<RateFallback>();
+        static TypeId tid =
+            TypeId("netsel::" + Manager::GetTypeId().GetName().substr(5))
+                .SetParent<Manager>()
+                .SetGroupName("Netsel")
+                .template AddConstructor<RateFallback>()
+                .AddAttribute("FailuresInUse",
+                              "The failures in a row after which a link in use falls back. Most "
+                              "are collisions, which a lower rate only makes longer.",
+                              UintegerValue(6),
+                              MakeUintegerAccessor(&RateFallback::m_failuresInUse),
+                              MakeUintegerChecker<uint32_t>(1))
+                .AddAttribute("FailuresAfterRest",
+                              "The failures in a row after which a rested link falls back.",
+                              UintegerValue(2),
+                              MakeUintegerAccessor(&RateFallback::m_failuresAfterRest),
+                              MakeUintegerChecker<uint32_t>(1))
+                .AddAttribute("RestTime",
+                              "A link has rested after a pause longer than this.",
+                              TimeValue(MilliSeconds(250)),
+                              MakeTimeAccessor(&RateFallback::m_restTime),
+                              MakeTimeChecker(Time(0)));
         return tid;
     }
 
   private:
     /// Whether an acknowledgement at any rate tells `Manager` which rate is right.
     static constexpr bool MEASURES_SNR = std::is_same_v<Manager, IdealWifiManager>;
-    /// On a link in use most failures are collisions, which a lower rate only makes longer.
-    static constexpr int FAILURES_IN_USE = 6;
-    static constexpr int FAILURES_AFTER_REST = 2;
-    static constexpr int64_t REST_MS = 250;
 
     struct History
     {
-        int failures{0};
+        uint32_t failures{0};
         bool rested{false}; ///< Nothing has got through since a pause.
         bool fallenBack{false};
         Time lastAttempt;
@@ -70,9 +89,11 @@ class RateFallback : public Manager
     {
         History& history = m_histories[station];
         const Time pause = Simulator::Now() - std::exchange(history.lastAttempt, Simulator::Now());
-        history.rested |= pause > MilliSeconds(REST_MS);
-        const int tolerated = history.rested ? FAILURES_AFTER_REST : FAILURES_IN_USE;
+        history.rested |= pause > m_restTime;
+        const uint32_t tolerated = history.rested ? m_failuresAfterRest : m_failuresInUse;
         history.fallenBack = ++history.failures >= tolerated;
+        NS_LOG_INFO("failure " << history.failures << " in a row to " << station->m_state->m_address
+                               << (history.fallenBack ? ", so falling back to MCS 0" : ""));
         Manager::DoReportDataFailed(station);
     }
 
@@ -129,6 +150,9 @@ class RateFallback : public Manager
         return true;
     }
 
+    uint32_t m_failuresInUse;
+    uint32_t m_failuresAfterRest;
+    Time m_restTime;
     std::unordered_map<const WifiRemoteStation*, History> m_histories;
 };
 

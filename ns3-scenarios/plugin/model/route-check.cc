@@ -6,6 +6,8 @@
 #include "ns3/ipv4-route.h"
 #include "ns3/loopback-net-device.h"
 #include "ns3/node-list.h"
+#include "ns3/sta-wifi-mac.h"
+#include "ns3/wifi-net-device.h"
 
 #include <algorithm>
 #include <set>
@@ -191,6 +193,16 @@ FollowRoutes(Ptr<Node> source, Ptr<NetDevice> device, Ipv4Address destination)
         node = next;
     }
     return {};
+}
+
+bool
+IsLinkUp(Ptr<NetDevice> device)
+{
+    auto wifi = DynamicCast<WifiNetDevice>(device);
+    auto station = wifi ? DynamicCast<StaWifiMac>(wifi->GetMac()) : nullptr;
+    auto ipv4 = device->GetNode()->GetObject<Ipv4>();
+    return ipv4->IsUp(ipv4->GetInterfaceForDevice(device)) &&
+           (!station || station->IsAssociated());
 }
 
 } // namespace netsel

@@ -30,6 +30,9 @@ RouteGap FollowRoutes(ns3::Ptr<ns3::Node> source,
                       ns3::Ptr<ns3::NetDevice> device,
                       ns3::Ipv4Address destination);
 
+/// False for a Wi-Fi station that is not associated, which the device itself does not report.
+bool IsLinkUp(ns3::Ptr<ns3::NetDevice> device);
+
 } // namespace netsel
 
 #endif

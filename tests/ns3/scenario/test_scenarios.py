@@ -11,7 +11,7 @@ from small_worlds import LTE, WIFI, scenario
 import netsel
 from netsel import InputError, Load, Lte, Waypoints, Wifi, load_scenario, replace
 from netsel_ns3.scenario.load import Sender, idle_periods_s, rate_changes
-from netsel_ns3.scenario.networks import radio_domains
+from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.scenario import replay_obstacle
 from netsel_ns3.scenario.world import World
 

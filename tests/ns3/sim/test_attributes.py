@@ -99,3 +99,39 @@ def test_wifi_coverage_ends_before_a_worse_radio_goes_deaf(name, value):
     flows = netsel.record(scenario(attributes={f"ns3::{name}": value}, **fields)).flows
     assert flows["available"].iloc[0]
     assert flows.query("available")["loss_rate"].max() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [
+        ("LinkLossModel::Exponent", "field propagation"),
+        ("LinkLossModel::ReferenceLoss", "field propagation"),
+        ("LinkLossModel::AttachEnd", "field warmup_s"),
+        ("MinstrelHtWifiManager::FailuresInUse", "field rate_control"),
+    ],
+)
+def test_the_plugins_attributes_yield_to_the_fields_too(name, remedy):
+    with pytest.raises(netsel.InputError, match=f"{name} would have no effect.*{remedy}"):
+        netsel.load_scenario(scenario(attributes={f"netsel::{name}": 2}))
+
+
+def test_falling_back_at_the_first_collision_slows_a_busy_cell():
+    load = [netsel.Load(terminals=8, up_mbps=3)]
+    busy = netsel.Wifi(name="wifi", max_ampdu_bytes=0, load=load)
+
+    def delay_s(failures):
+        attributes = {"netsel::IdealWifiManager::FailuresInUse": failures}
+        fields = {"flows": 2, "warmup_s": 1.2, "traffic_types": ["live-video"]}
+        world = scenario(networks=[busy], attributes=attributes, **fields)
+        return netsel.record(world).flows["delay_s"].mean()
+
+    assert delay_s(1) > 1.5 * delay_s(6)
+    with pytest.raises(netsel.NetselError, match="FailuresInUse, or refuses the value 0"):
+        delay_s(0)
+
+
+@pytest.mark.parametrize("owner", ["Txop", "QosTxop"])
+def test_an_obsolete_attribute_is_refused_with_ns3s_hint(owner):
+    with pytest.raises(netsel.NetselError, match=r"MinCw is obsolete\. Use MinCws") as refused:
+        netsel.record(scenario(flows=1, attributes={f"ns3::{owner}::MinCw": 31}))
+    assert "SIGABRT" not in str(refused.value)

@@ -1,34 +1,53 @@
 """Builds LTE cells. All those of one process share a helper and an EPC, as ns-3 requires."""
 
-from typing import Any
-
-from netsel_ns3.scenario import spectrum
-from netsel_ns3.scenario.networks import SCHEDULERS, Lte
-from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.networks.lte import SCHEDULERS, Lte
+from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.bindings import load, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields
+from netsel_ns3.sim.medium import Medium
 from netsel_ns3.sim.nodes import assign_address
+from netsel_ns3.sim.radios.base import Radio
 from netsel_ns3.sim.site import Site
 
 load("lte", "lte-helper", "point-to-point-epc-helper")
 load("spectrum", "spectrum-channel")
 
+_UPLINK_EARFCN_OFFSET = 18_000
 _SRS_PERIODS_MS = (40, 80, 160, 320)
 
 
-def build_lte(scenario: Scenario, sites: list[Site], medium: Any) -> Any:
-    """Return the helper, which owns the EPC and must outlive the simulation."""
-    helper = ns.CreateObject[ns.LteHelper]()
-    epc = ns.CreateObject[ns.PointToPointEpcHelper]()
-    helper.SetEpcHelper(epc)
-    for site in sites:
-        cell = site.network
-        assert isinstance(cell, Lte)
-        set_from_fields(scenario, _defaults(cell, len(site.terminals)))
-        helper.SetSchedulerType(SCHEDULERS[cell.scheduler])
+class LteRadio(Radio):
+    address_prefix = "7.1"  # The EPC routes only addresses under 7 to terminals.
+    cell_needs_internet_stack = False  # The EPC installs it.
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._helper = ns.CreateObject[ns.LteHelper]()
+        self._epc = ns.CreateObject[ns.PointToPointEpcHelper]()
+        self._helper.SetEpcHelper(self._epc)
+        self._medium: Medium | None = None
+
+    def build(self, sites: list[Site[Lte]]) -> Medium:
+        for site in sites:
+            self._build_cell(site)
+        self._medium = self._medium or self._new_medium(sites[0])
+        for site in sites:
+            # The two directions lie many coherence bandwidths apart.
+            self._medium.add_links(site, sites, directions_fade_apart=True)
+        return self._medium
+
+    def finish_attach(self, site: Site[Lte]) -> bool:
+        """Also prepare the bearers, which exist only now."""
+        buffer_bytes = round(site.network.rlc_buffer_kb * 1000)
+        return all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices)
+
+    def _build_cell(self, site: Site[Lte]) -> None:
+        helper = self._helper
+        set_from_fields(self.scenario, _defaults(site.network, len(site.terminals)))
+        helper.SetSchedulerType(SCHEDULERS[site.network.scheduler])
         cell_devices = helper.InstallEnbDevice(ns.NodeContainer(site.cell))
         helper.AssignStreams(cell_devices, site.stream("radio", 0))
-        site.cell_device, site.gateway = cell_devices.Get(0), epc.GetPgwNode()
+        site.cell_device, site.gateway = cell_devices.Get(0), self._epc.GetPgwNode()
         plugin.ShapeGrants(site.cell_device)
         for index, terminal in enumerate(site.terminals):
             devices = helper.InstallUeDevice(ns.NodeContainer(terminal))
@@ -36,27 +55,24 @@ def build_lte(scenario: Scenario, sites: list[Site], medium: Any) -> Any:
             site.devices.append(devices.Get(0))
             assign_address(site.devices[-1], site.radio_address(index))
             helper.Attach(devices, site.cell_device)
-    for channel in helper.GetDownlinkSpectrumChannel(), helper.GetUplinkSpectrumChannel():
-        medium.Install(channel)
-        plugin.FilterForeignCells(channel, scenario.attach_end_s)
-    return helper
 
-
-def finish_attach(site: Site) -> bool:
-    """Prepare the bearers, which exist only now. Return whether all have one."""
-    assert isinstance(site.network, Lte)
-    buffer_bytes = round(site.network.rlc_buffer_kb * 1000)
-    return all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices)
+    def _new_medium(self, first: Site[Lte]) -> Medium:
+        """The helper has one channel each way, for all carriers."""
+        helper = self._helper
+        channels = helper.GetDownlinkSpectrumChannel(), helper.GetUplinkSpectrumChannel()
+        medium = Medium(self.world, first.network, *channels)
+        for channel in channels:
+            plugin.FilterForeignCells(channel, self.scenario.attach_end_s)
+        return medium
 
 
 def _defaults(cell: Lte, terminals: int) -> dict[str, object]:
-    earfcn = spectrum.downlink_earfcn(cell.carrier_mhz, cell.bandwidth_mhz)
-    blocks = spectrum.RESOURCE_BLOCKS[cell.bandwidth_mhz]
+    earfcn, blocks = cell.downlink_earfcn(), cell.resource_blocks
     # A failed random access holds a sounding slot for a while, so leave spare ones.
     srs_period_ms = next((x for x in _SRS_PERIODS_MS if x >= 2 * terminals), _SRS_PERIODS_MS[-1])
     return {
         "ns3::LteEnbNetDevice::DlEarfcn": earfcn,
-        "ns3::LteEnbNetDevice::UlEarfcn": earfcn + spectrum.UPLINK_EARFCN_OFFSET,
+        "ns3::LteEnbNetDevice::UlEarfcn": earfcn + _UPLINK_EARFCN_OFFSET,
         "ns3::LteEnbNetDevice::DlBandwidth": blocks,
         "ns3::LteEnbNetDevice::UlBandwidth": blocks,
         "ns3::LteUeNetDevice::DlEarfcn": earfcn,

@@ -1,57 +1,58 @@
-"""Builds 802.11ax cells that share one stretch of spectrum."""
+"""Builds 802.11ax cells. Those of one radio domain share a channel object."""
 
 from typing import Any
 
-from netsel_ns3.scenario.networks import Wifi, scan_ms
+from netsel_ns3.scenario.networks.wifi import RATE_MANAGERS, Wifi, scan_ms
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields, text_value
+from netsel_ns3.sim.medium import Medium
 from netsel_ns3.sim.nodes import assign_address
+from netsel_ns3.sim.radios.base import Radio
 from netsel_ns3.sim.site import Site
 
 load("spectrum", "multi-model-spectrum-channel")
 load("wifi", "spectrum-wifi-helper", "yans-wifi-helper")
 
-_RATE_MANAGERS = {
-    "ideal": "netsel::IdealWifiManager",
-    "minstrel": "netsel::MinstrelHtWifiManager",
-    "thompson": "netsel::ThompsonSamplingWifiManager",
-    "constant": "ns3::ConstantRateWifiManager",
-}
 _NEVER_MISSED_BEACONS = 10_000_000
 _ATTACH_POWER_DBM = 20  # So that a faint radio attaches too, and a loud one drowns no other.
 
 
-def build_wifi(scenario: Scenario, sites: list[Site], medium: Any) -> None:
-    cells = [site.network for site in sites if isinstance(site.network, Wifi)]
-    any_ofdma = any(cell.ofdma for cell in cells)
-    # The quicker Yans model knows neither resource units nor partly overlapping channels.
-    if any_ofdma or len({cell.channel for cell in cells}) > 1:
-        phy, channel = ns.SpectrumWifiPhyHelper(), ns.CreateObject[ns.MultiModelSpectrumChannel]()
-    else:
-        phy, channel = ns.YansWifiPhyHelper(), ns.CreateObject[ns.YansWifiChannel]()
-    medium.Install(channel)
-    plugin.SetWifiDelay(channel)
-    phy.SetChannel(channel)
-    for site, cell in zip(sites, cells, strict=True):
-        # Without a colour, OFDMA frames name a station by a number that every cell gives out.
-        colour = site.index + 1 if any_ofdma else 0
-        set_from_fields(scenario, {"ns3::HeConfiguration::BssColor": colour})
-        _build_cell(scenario, site, cell, phy, _scans_ms(site, sites))
-        if any_ofdma:
-            for device in (site.cell_device, *site.devices):
-                plugin.InstallOfdmaPhy(device)
+class WifiRadio(Radio):
+    address_prefix = "21.0"
+
+    def build(self, sites: list[Site[Wifi]]) -> Medium:
+        any_ofdma = any(site.network.ofdma for site in sites)
+        # The quicker Yans model knows neither resource units nor partly overlapping channels.
+        if any_ofdma or len({site.network.channel for site in sites}) > 1:
+            phy = ns.SpectrumWifiPhyHelper()
+            channel = ns.CreateObject[ns.MultiModelSpectrumChannel]()
+        else:
+            phy, channel = ns.YansWifiPhyHelper(), ns.CreateObject[ns.YansWifiChannel]()
+        medium = Medium(self.world, sites[0].network, channel)
+        plugin.SetWifiDelay(channel)
+        phy.SetChannel(channel)
+        for site in sites:
+            # Without a colour, OFDMA frames name a station by a number that every cell gives out.
+            colour = site.index + 1 if any_ofdma else 0
+            set_from_fields(self.scenario, {"ns3::HeConfiguration::BssColor": colour})
+            _build_cell(self.scenario, site, phy, _scans_ms(site, sites))
+            if any_ofdma:
+                for device in (site.cell_device, *site.devices):
+                    plugin.InstallOfdmaPhy(device)
+        for site in sites:
+            medium.add_links(site, sites, directions_fade_apart=False)
+        return medium
+
+    def finish_attach(self, site: Site[Wifi]) -> bool:
+        """Also give each radio its own power."""
+        plugin.SetWifiPower(site.cell_device, site.network.power_dbm)
+        for device in site.devices:
+            plugin.SetWifiPower(device, site.network.terminal_power_dbm)
+        return all(plugin.IsLinkUp(device) for device in site.devices)
 
 
-def finish_attach(site: Site) -> bool:
-    """Return whether every terminal has associated, and give each radio its own power."""
-    plugin.SetWifiPower(site.cell_device, site.network.power_dbm)
-    for device in site.devices:
-        plugin.SetWifiPower(device, site.network.terminal_power_dbm)
-    return all(plugin.IsLinkUp(device) for device in site.devices)
-
-
-def _scans_ms(site: Site, sites: list[Site]) -> list[int]:
+def _scans_ms(site: Site[Wifi], sites: list[Site[Wifi]]) -> list[int]:
     """Stations take turns across all the cells that they can collide with, users first."""
     turns = sorted((index, x.index) for x in sites for index in range(len(x.terminals)))
     # Four share a turn, which works only if one access point answers them.
@@ -59,10 +60,11 @@ def _scans_ms(site: Site, sites: list[Site]) -> list[int]:
     return [scan_ms(turn) + offset_ms for turn, (_, x) in enumerate(turns) if x == site.index]
 
 
-def _build_cell(scenario: Scenario, site: Site, cell: Wifi, phy: Any, scans_ms: list[int]) -> None:
+def _build_cell(scenario: Scenario, site: Site[Wifi], phy: Any, scans_ms: list[int]) -> None:
+    cell = site.network
     helper = ns.WifiHelper()
     helper.SetStandard(ns.WIFI_STANDARD_80211ax)
-    helper.SetRemoteStationManager(_RATE_MANAGERS[cell.rate_control])
+    helper.SetRemoteStationManager(RATE_MANAGERS[cell.rate_control])
     set_from_fields(scenario, _defaults(cell, ssid=f"network-{site.index}"))
 
     def install(mac: Any, node: Any, terminal: int | None) -> Any:

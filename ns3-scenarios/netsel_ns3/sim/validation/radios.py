@@ -11,7 +11,8 @@ import msgspec
 
 from netsel_ns3.process.fork import describe_exit, fork, wait
 from netsel_ns3.scenario.load import Sender
-from netsel_ns3.scenario.networks import Backhaul, Load, Lte, Network, Propagation, Wifi
+from netsel_ns3.scenario.networks import AnyNetwork, Lte, Wifi
+from netsel_ns3.scenario.networks.parts import Backhaul, Load, Propagation
 from netsel_ns3.scenario.record import replace
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
@@ -50,7 +51,7 @@ _BIANCHI_MBPS = {
 }
 
 
-def _build(network: Network, user_m: tuple[float, float], **fields: Any) -> Topology:
+def _build(network: AnyNetwork, user_m: tuple[float, float], **fields: Any) -> Topology:
     scenario = Scenario(
         name="validation", networks=(network,), users=(Still(position_m=user_m),), **fields
     )
@@ -66,7 +67,7 @@ def _saturated_mbps(topology: Topology, uplink: bool, measure_s: float) -> float
     received = []
     for after_s in (0.5, 0.5 + measure_s):
         run_until(round((topology.scenario.attach_end_s + after_s) * 1e6))
-        received.append(sum(sender.receivedBytes for sender in loads))
+        received.append(sum(sender.GetReceivedBytes() for sender in loads))
     return (received[1] - received[0]) * _IP_PER_PAYLOAD * 8e-6 / measure_s
 
 
@@ -109,7 +110,7 @@ def _wifi_mbps(mcs: int, stations: int) -> float:
     return _saturated_mbps(topology, True, 1.5)
 
 
-def _video_flows(network: Network, flows: int) -> tuple[Topology, list[Any]]:
+def _video_flows(network: AnyNetwork, flows: int) -> tuple[Topology, list[Any]]:
     topology = _build(network, (10, 0))
     (attachment,) = attach_users(topology, (0,))
     for flow in range(flows):
@@ -119,7 +120,7 @@ def _video_flows(network: Network, flows: int) -> tuple[Topology, list[Any]]:
     return topology, [attachment.TakeResult(flow) for flow in range(flows)]
 
 
-def _accounted_share(network: Network) -> float:
+def _accounted_share(network: AnyNetwork) -> float:
     """Packets that arrived, plus ns-3's count of those dropped, over packets sent."""
     network = replace(network, backhaul=Backhaul(down_mbps=2), propagation=_FREE_SPACE)
     topology, results = _video_flows(network, 5)
@@ -129,7 +130,7 @@ def _accounted_share(network: Network) -> float:
     return (arrived + dropped) / sum(result.packetsSent for result in results)
 
 
-def _delay_ms(network: Network, terminals: int, each_mbps: float) -> float:
+def _delay_ms(network: AnyNetwork, terminals: int, each_mbps: float) -> float:
     busy = [Load(terminals=terminals, down_mbps=each_mbps)] if terminals else []
     _, results = _video_flows(replace(network, load=busy), 2)
     return 1e3 * sum(result.delayS for result in results) / len(results)

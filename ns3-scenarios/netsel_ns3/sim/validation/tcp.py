@@ -6,7 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from netsel_ns3.scenario.access import Access
-from netsel_ns3.scenario.networks import Backhaul, Wifi
+from netsel_ns3.scenario.networks import Wifi
+from netsel_ns3.scenario.networks.parts import Backhaul
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.backhaul import build_backhaul
@@ -61,7 +62,7 @@ def attach_to_wire(link: Backhaul, seed: int = 1, attributes: Mapping[str, Any] 
     )
     start_world(scenario, seed)
     server, terminal = new_node(), new_node()
-    site = Site(0, network, cell=None, terminals=[], gateway=terminal)
+    site = Site(0, network, "21.0", cell=None, terminals=[], gateway=terminal)
     build_backhaul(scenario, site, server)
     return attach(terminal, server, [Access(network.name, site.gateway_address)])
 

@@ -1,0 +1,30 @@
+"""What every kind of network does in ns-3."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from netsel_ns3.scenario.world import World
+from netsel_ns3.sim.medium import Medium
+from netsel_ns3.sim.site import Site
+
+
+class Radio(ABC):
+    """Builds all of a process's networks of one kind, and lives as long as the simulation."""
+
+    address_prefix: ClassVar[str]  # Two bytes of its own. Backhauls take 20.0.
+    cell_needs_internet_stack: ClassVar[bool] = True
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.scenario = world.scenario
+
+    @abstractmethod
+    def build(self, sites: list[Site]) -> Medium:
+        """Build the networks of one radio domain, and return the medium that they share.
+
+        Each site gets its `devices`, with their addresses, its `cell_device` and its `gateway`.
+        """
+
+    @abstractmethod
+    def finish_attach(self, site: Site) -> bool:
+        """Halfway through the warm-up, tell whether all of a site's terminals have attached."""
