@@ -66,3 +66,9 @@ def test_ns2_nodes_move_as_in_ns3_before_during_and_after_their_trips(probe):
     moving = np.diff(found["ns3"], axis=0).any(axis=2)
     assert moving.any(axis=0).sum() > 30 and not moving[0].all() and not moving[-1].any()
     np.testing.assert_allclose(found["ours"], found["ns3"], atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["triggers", "to_several", "from_several", "multi_station_acks"])
+def test_ofdma_frames_are_on_the_air_only_in_an_ofdma_cell(probe, kind):
+    assert probe("ofdma")[kind] > 5
+    assert probe("no-ofdma")[kind] == 0 and probe("no-ofdma")["all"] > 200
