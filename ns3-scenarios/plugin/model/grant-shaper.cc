@@ -21,6 +21,8 @@ constexpr uint32_t RLC_HEADER_BYTES = 2;
 
 } // namespace
 
+LogComponent GrantShaper::g_log("NetselGrantShaper", __FILE__);
+
 TypeId
 GrantShaper::GetTypeId()
 {
@@ -56,16 +58,23 @@ GrantShaper::SchedDlConfigInd(const SchedDlConfigIndParameters& params)
 void
 GrantShaper::SchedUlCqiInfoReq(const SchedUlCqiInfoReqParameters& params)
 {
+    auto shaped = params;
+    auto& sinrs = shaped.m_ulCqi.m_sinr;
+    auto inDb = &LteFfConverter::fpS11dot3toDouble;
+    const uint16_t least = LteFfConverter::double2fpS11dot3(LEAST_UPLINK_SINR_DB);
     if (params.m_ulCqi.m_type != UlCqi_s::SRS)
     {
-        m_scheduler->SchedUlCqiInfoReq(params);
+        // A scheduler that measures the data learns nothing more once it stops granting, so one
+        // fade, or the blocks that a narrowed grant leaves unused, would cost a whole second.
+        for (uint16_t& sinr : sinrs)
+        {
+            sinr = inDb(sinr) < LEAST_UPLINK_SINR_DB ? least : sinr;
+        }
+        m_scheduler->SchedUlCqiInfoReq(shaped);
         return;
     }
     const uint16_t rnti =
         DynamicCast<SrsCqiRntiVsp>(params.m_vendorSpecificList.front().m_value)->GetRnti();
-    auto shaped = params;
-    auto& sinrs = shaped.m_ulCqi.m_sinr;
-    auto inDb = &LteFfConverter::fpS11dot3toDouble;
     // The sounding signal fills the band, so this many blocks would have just enough power each.
     const double worstDb = inDb(std::ranges::min(sinrs, {}, inDb));
     const double blocks = sinrs.size() * std::pow(10, (worstDb - LEAST_UPLINK_SINR_DB) / 10);
@@ -73,7 +82,7 @@ GrantShaper::SchedUlCqiInfoReq(const SchedUlCqiInfoReqParameters& params)
     if (blocks >= FEWEST_UPLINK_BLOCKS && blocks < sinrs.size())
     {
         m_mostBlocks[rnti] = blocks;
-        std::ranges::fill(sinrs, LteFfConverter::double2fpS11dot3(LEAST_UPLINK_SINR_DB));
+        std::ranges::fill(sinrs, least);
     }
     m_scheduler->SchedUlCqiInfoReq(shaped);
 }
@@ -105,6 +114,8 @@ GrantShaper::SchedUlConfigInd(const SchedUlConfigIndParameters& params)
         const bool narrowed = weak != m_mostBlocks.end() && weak->second < grant.m_rbLen;
         if (narrowed)
         {
+            NS_LOG_INFO("RNTI " << grant.m_rnti << " gets " << +weak->second << " of "
+                                << +grant.m_rbLen << " uplink blocks");
             grant.m_rbLen = weak->second;
             grant.m_tbSize = m_amc->GetUlTbSizeFromMcs(grant.m_mcs, grant.m_rbLen) / 8;
         }

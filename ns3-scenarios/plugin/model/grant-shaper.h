@@ -3,6 +3,7 @@
 #define NETSEL_GRANT_SHAPER_H
 
 #include "ns3/ff-mac-sched-sap.h"
+#include "ns3/log.h"
 #include "ns3/lte-amc.h"
 #include "ns3/object.h"
 
@@ -53,6 +54,7 @@ class GrantShaper : public ns3::Object,
   private:
     void ReportBacklog(uint16_t rnti);
 
+    static ns3::LogComponent g_log;
     ns3::FfMacSchedSapProvider* m_scheduler;
     ns3::FfMacSchedSapUser* m_mac;
     ns3::Ptr<ns3::LteAmc> m_amc;

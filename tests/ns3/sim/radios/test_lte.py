@@ -63,10 +63,12 @@ def test_no_flow_dies_just_inside_coverage(seed):
     assert sent["loss_rate"].median() < 0.1
 
 
-def test_a_weak_terminal_gets_a_narrow_grant_that_it_can_use():
+@pytest.mark.parametrize("measured", ["SRS_UL_CQI", "PUSCH_UL_CQI"])
+def test_a_weak_terminal_gets_a_narrow_grant_that_it_can_use(measured):
     # Spread over 10 MHz, its 23 dBm would arrive 7 dB below the noise.
     cell = Lte(name="a", position_m=(1000, 0), sensitivity_dbm=-125, propagation=STEADY)
-    world = scenario(networks=[cell], traffic_types=["online-game"], flows=2)
+    attributes = {"ns3::FfMacScheduler::UlCqiFilter": measured}
+    world = scenario(networks=[cell], traffic_types=["online-game"], flows=2, attributes=attributes)
     flows = netsel.record(world).flows
     assert flows["available"].all() and (flows["loss_rate"] == 0).all()
     assert (flows["delay_s"] < 0.05).all()
