@@ -19,7 +19,8 @@ from netsel_agent.context import polynomial_features
 from netsel_agent.problem import Flow, Outcome
 from netsel_agent.registry import default_problem, make_policy
 from netsel_agent.runner import outcome_at, play
-from netsel_analysis.models.synthetic import draw_table, paper_models
+from netsel_analysis.ladder.drawing import draw_table
+from netsel_analysis.models.synthetic import paper_models
 
 N_NETWORKS, STEPS, ROUNDS = 5, 5000, 5
 PROBLEM = default_problem(N_NETWORKS)

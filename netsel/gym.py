@@ -16,7 +16,8 @@ from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem
 from netsel_agent.runner import OutcomeTable, flows_of, outcome_at
-from netsel_analysis.models.synthetic import draw_table, paper_models
+from netsel_analysis.ladder.drawing import draw_table
+from netsel_analysis.models.synthetic import paper_models
 from netsel_bridge.errors import InputError, NetselError
 
 try:

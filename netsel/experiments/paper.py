@@ -9,7 +9,7 @@ from netsel.store.results import Result, claim_folder, new_manifest, save
 from netsel.workers.pool import usable_cores
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_analysis.paper.experiment import PAPER_STEPS, POLICY_NAMES, paper_setups, run_experiment
-from netsel_analysis.paper.figures import regret_figure
+from netsel_analysis.paper.figures import total_regret_figure
 from netsel_analysis.paper.table_one import orderings, table_one
 from netsel_analysis.report.style import paper_style
 from netsel_analysis.report.text import write_csv
@@ -60,7 +60,7 @@ def run_paper(
                 write_csv(tables[name], out / f"{name}.csv")
             for setup in setups:
                 curves = result.curves[result.curves.scenario == setup.name]
-                figure = regret_figure(curves, tuple(accumulate(setup.epoch_steps[:-1])))
+                figure = total_regret_figure(curves, tuple(accumulate(setup.epoch_steps[:-1])))
                 for suffix in "pdf", "png":
                     figure.savefig(out / f"figure{setup.name}.{suffix}", dpi=250)
     return result

@@ -1,8 +1,8 @@
-"""The realism study: simulate what is missing, climb the ladder, store the tables."""
+"""The realism study: plan, record, tune, play, judge, report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import count
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -20,18 +20,22 @@ from netsel.store.provenance import scoring_code, simulator_code
 from netsel.store.results import Result, claim_folder, load, manifest_of_kind, new_manifest, save
 from netsel.workers.pool import usable_cores
 from netsel.workers.task import Failure
-from netsel_agent.registry import PolicySpec, parse_policy
+from netsel_agent.registry import parse_policy
 from netsel_analysis.kpis.describe import kpi_tables
-from netsel_analysis.ladder.ladder import Ladder
-from netsel_analysis.ladder.schedule import OUTCOMES
-from netsel_analysis.ladder.worlds import Worlds
+from netsel_analysis.ladder import steps
+from netsel_analysis.ladder.levels import LEVELS
+from netsel_analysis.ladder.metrics import run_metrics
+from netsel_analysis.ladder.recordings import OUTCOMES, codes
+from netsel_analysis.ladder.trials import Trial, Trials
 from netsel_analysis.verdict.rankings import winners
-from netsel_analysis.verdict.scores import INDEPENDENT_LEVELS
+from netsel_analysis.verdict.scores import regret_curves
 from netsel_bridge.errors import InputError, NetselError
 from netsel_ns3.scenario.scenario import Scenario, replay_obstacle
 
 # Given a stage's name, yields its `callback(done, total)`.
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+# Simulates the `seed` and `spec` of each row on a level. It adds their `flows`, or their failure.
+Simulate = Callable[[str, list[steps.Row]], list[steps.Row]]
 
 
 def run_study(
@@ -88,79 +92,97 @@ def run_study(
             claim_folder(out, not mismatch, mismatch)
         else:
             claim_folder(out, overwrite)
-        simulator = _Simulator(scenario, Path(out), jobs, scheduler, progress)
-        observed = simulator.observe(plan, replayable=obstacle is None)
-        recordings = observed
-        if obstacle is not None:
-            recordings = {seed: _on_schedule(scenario, seed, run) for seed, run in observed.items()}
-        judging, tuning = (
-            [seed for seed in role if seed in observed] for role in (plan.seeds, plan.tuning_seeds)
-        )
-        worlds = Worlds(problem, recordings, obstacle is None, scenario.shared_agent)
-        ladder = Ladder(worlds, plan.policies, judging, tuning, jobs or usable_cores())
-        _climb(ladder, plan.paper_horizon, len(judging), progress)
-        _close_the_loop(ladder, simulator, plan, judging, tuning)
-
-        flows = pd.concat([observed[seed].assign(seed=seed) for seed in judging], ignore_index=True)
-        thin_types = [name for name in problem.traffic_types if problem.mos_table.is_thin(name)]
-        for failure in simulator.failures:
-            ladder.add_failure("scenario", *failure)
-        tables = {
-            "contrasts": pd.DataFrame(plan.contrasts, columns=["claim", "first", "second"]),
-            **ladder.tables(),
-            **kpi_tables(flows, thin_types, measured),
-        }
+        simulate = partial(_simulate, scenario, Path(out), jobs, scheduler, progress)
+        tables = _tables(scenario, plan, simulate, measured, jobs or usable_cores(), progress)
         with ending_signals_wait():
             save(Result(manifest, tables), out, overwrite=True)
         write_report(out)
         return load(out)
 
 
-class _Simulator:
-    """Runs ns-3 through the campaign's cache, and keeps a row for each run that failed."""
+def _tables(
+    scenario: Scenario,
+    plan: Plan,
+    simulate: Simulate,
+    measured: pd.DataFrame | None,
+    jobs: int,
+    progress: Progress,
+) -> dict[str, pd.DataFrame]:
+    problem, replayable = problem_of(scenario), replay_obstacle(scenario) is None
 
-    def __init__(
-        self, scenario: Scenario, out: Path, jobs: int | None, scheduler: str | None, bar: Progress
-    ) -> None:
-        self._scenario, self._out, self._progress = scenario, out, bar
-        self._jobs, self._scheduler = jobs, scheduler
-        self.failures: list[tuple[str, str, int, str, str]] = []
+    recorded = _record(simulate, plan, replayable)
+    observed = {row["seed"]: row["flows"] for row in recorded if "flows" in row}
+    plan = plan.on_seeds(observed)
+    recordings = observed
+    if not replayable:
+        recordings = {seed: _on_schedule(scenario, seed, run) for seed, run in observed.items()}
+    trials = Trials(problem, recordings, plan.paper_horizon, replayable, scenario.shared_agent)
 
-    def run(
-        self, stage: str, runs: Sequence[tuple[int, PolicySpec | None]]
-    ) -> list[pd.DataFrame | None]:
-        """The flows of each (seed, policy), or None where the run failed."""
-        tasks = [RunTask(self._scenario, seed, policy) for seed, policy in runs]
-        with self._progress(stage) as progress:
-            results = run_campaign(
-                tasks, self._out, jobs=self._jobs, scheduler=self._scheduler, progress=progress
+    with progress("tuning") as report:
+        total = len(trials.stages) * len(plan.tuning_seeds)
+        to_tune_on = _reported(trials.for_tuning(plan.tuning_seeds), total, report)
+        entrants = steps.candidates(plan.policies, trials.stages)
+        tried = steps.play(to_tune_on, entrants, steps.mean_mos, jobs)
+    tuning = steps.tune(tried)
+
+    with progress("playing") as report:
+        total = len(trials.stages) * len(plan.seeds)
+        to_judge_on = _reported(trials.for_judging(plan.seeds), total, report)
+        entrants = steps.tuned(tuning, trials.stages)
+        played = steps.play(to_judge_on, entrants, steps.all_metrics, jobs)
+    closed = _close_the_loop(simulate, plan, tuning, trials, problem.network_names)
+
+    for_tuning = closed["settings"] == "tuning"
+    tuning = _stacked(tuning, steps.tune(closed[for_tuning]))
+    scores = steps.judge(_stacked(played, closed[~for_tuning]))
+    flows = pd.concat([observed[seed].assign(seed=seed) for seed in plan.seeds], ignore_index=True)
+    thin_types = [name for name in problem.traffic_types if problem.mos_table.is_thin(name)]
+    unrecorded = steps.runs_table(row for row in recorded if "flows" not in row)
+    return {
+        "contrasts": pd.DataFrame(plan.contrasts, columns=["claim", "first", "second"]),
+        "scores": scores.drop(columns="curve"),
+        "tuning": tuning.drop(columns="spec"),
+        "regret_curves": regret_curves(scores),
+        "failures": _stacked(*map(steps.failures, (tried, played, unrecorded, closed))),
+        **kpi_tables(flows, thin_types, measured),
+    }
+
+
+def _simulate(
+    scenario: Scenario,
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    progress: Progress,
+    level: str,
+    rows: list[steps.Row],
+) -> list[steps.Row]:
+    tasks = [RunTask(scenario, row["seed"], row["spec"]) for row in rows]
+    with progress(level) as report:
+        results = run_campaign(tasks, out, jobs=jobs, scheduler=scheduler, progress=report)
+    endings = [
+        {"message": x.message, "command": x.command}
+        if isinstance(x, Failure)
+        else {"flows": x.flows}
+        for x in results
+    ]
+    stage = {"horizon": "scenario", "level": level, "pooled": 1}
+    return [row | stage | ending for row, ending in zip(rows, endings, strict=True)]
+
+
+def _record(simulate: Simulate, plan: Plan, replayable: bool) -> list[steps.Row]:
+    """Record each seed. Where replay is not valid, sample the networks with `random`."""
+    spec = None if replayable else parse_policy("random")
+    seeds = [*plan.tuning_seeds, *plan.seeds]
+    recorded = simulate("recording", [{"seed": seed, "spec": spec} for seed in seeds])
+    for role, needed in (("tuning", plan.tuning_seeds), ("judging", plan.seeds)):
+        own = [row for row in recorded if row["seed"] in needed]
+        if not any("flows" in row for row in own):
+            raise NetselError(
+                f"the run of every {role} seed failed. The first: {own[0]['message']}\n"
+                f"Repeat it with: {own[0]['command']}"
             )
-        for (seed, policy), result in zip(runs, results, strict=True):
-            if isinstance(result, Failure):
-                failure = (
-                    stage,
-                    policy.label if policy else "",
-                    seed,
-                    result.message,
-                    result.command,
-                )
-                self.failures.append(failure)
-        return [None if isinstance(result, Failure) else result.flows for result in results]
-
-    def observe(self, plan: Plan, replayable: bool) -> dict[int, pd.DataFrame]:
-        """Record each seed. Where replay is not valid, sample the networks with `random`."""
-        policy = None if replayable else parse_policy("random")
-        seeds = [*plan.tuning_seeds, *plan.seeds]
-        runs = self.run("recording", [(seed, policy) for seed in seeds])
-        observed = {seed: run for seed, run in zip(seeds, runs, strict=True) if run is not None}
-        for role, needed in (("tuning", plan.tuning_seeds), ("judging", plan.seeds)):
-            if observed.keys().isdisjoint(needed):
-                *_, message, command = next(row for row in self.failures if row[2] in needed)
-                raise NetselError(
-                    f"the run of every {role} seed failed. The first: {message}\n"
-                    f"Repeat it with: {command}"
-                )
-        return observed
+    return recorded
 
 
 def _on_schedule(scenario: Scenario, seed: int, run: pd.DataFrame) -> pd.DataFrame:
@@ -170,48 +192,54 @@ def _on_schedule(scenario: Scenario, seed: int, run: pd.DataFrame) -> pd.DataFra
     return schedule_of(scenario, seed).merge(outcomes, on=keys, how="left")
 
 
-def _climb(ladder: Ladder, paper_horizon: int, seeds: int, progress: Progress) -> None:
-    with progress("levels") as report:
-        report(0, len(ladder.levels))
-        for done, level in enumerate(ladder.levels, 1):
-            ladder.run_scenario_horizon(level)
-            report(done, len(ladder.levels))
-    if paper_horizon:
-        with progress("paper's horizon") as report:
-            worlds, total = count(1), len(INDEPENDENT_LEVELS) * (1 + seeds)
-            report(0, total)
-            for level in INDEPENDENT_LEVELS:
-                ladder.run_paper_horizon(level, paper_horizon, lambda: report(next(worlds), total))
-
-
 def _close_the_loop(
-    ladder: Ladder, simulator: _Simulator, plan: Plan, judging: list[int], tuning: list[int]
-) -> None:
-    """Run the closed loop with the settings tuned on the level below it."""
-    tuned = ladder.tuned["scenario", ladder.levels[-1]]
-    entries = [("retuned", policy, tuned[policy]) for policy in plan.closed_loop if policy in tuned]
-    if not entries:
-        return
-    seeds = [seed for seed in plan.closed_loop_seeds if seed in judging]
-    runs = [(*entry, seed) for entry in entries for seed in seeds]
-    if "replayed" not in ladder.levels:
+    simulate: Simulate, plan: Plan, tuning: pd.DataFrame, trials: Trials, networks: Sequence[str]
+) -> pd.DataFrame:
+    """The runs in closed loop, with the settings tuned on the level below it."""
+    below = [level for horizon, level in trials.stages if horizon == "scenario"][-1]
+    tuning = tuning[tuning["chosen"] & (tuning["horizon"] == "scenario")]
+    entrants = tuning[(tuning["level"] == below) & tuning["policy"].isin(plan.closed_loop)]
+    if entrants.empty:
+        return steps.runs_table([])
+    groups = [("retuned", entrants, plan.closed_loop_seeds)]
+    yardsticks = {}  # a run has an expected regret only where replay is valid
+    if LEVELS[below].is_replay:
+        replays = trials.judged_by_other_seeds(below, plan.closed_loop_seeds)
+        yardsticks = {trial.seed: trial.yardstick for trial in replays}
+    else:
         # No lower level can stand in for this one in picking its winner, or in trying the paper's.
-        runs += [("tuning", *entry[1:], seed) for entry in entries for seed in tuning]
-        best = winners(ladder.tables()["tuning"]).query(
-            "horizon == 'scenario' and level == 'paper'"
-        )
-        on_paper = ladder.tuned["scenario", "paper"]
-        runs += [
-            ("carried", name, on_paper[name], seed) for name in best["policy"] for seed in seeds
+        groups += [
+            ("tuning", entrants, plan.tuning_seeds),
+            ("carried", winners(tuning).query("level == 'paper'"), plan.closed_loop_seeds),
         ]
+    runs = simulate(
+        "closed-loop",
+        [
+            {"settings": settings, "policy": entrant.policy, "spec": entrant.spec, "seed": seed}
+            for settings, table, seeds in groups
+            for entrant in table.itertuples()
+            for seed in seeds
+        ],
+    )
+    for run in runs:
+        if "flows" in run:
+            flows = run.pop("flows").sort_values("flow")
+            user, mos = flows["user"].to_numpy(int), flows["mos"].to_numpy(float)
+            choices = codes(flows["network"], networks)
+            run |= run_metrics(user, choices, mos, yardsticks.get(run["seed"]))
+    return steps.runs_table(runs)
 
-    results = simulator.run("closed-loop", [(seed, spec) for *_, spec, seed in runs])
-    tuning_mos: dict[str, list[float]] = {}
-    for (settings, policy, _, seed), flows in zip(runs, results, strict=True):
-        if flows is not None and settings == "tuning":
-            tuning_mos.setdefault(policy, []).append(flows["mos"].mean())
-        elif flows is not None:
-            ladder.add_closed_loop(policy, settings, seed, flows)
-    for policy, means in tuning_mos.items():
-        if len(means) == len(tuning):
-            ladder.add_closed_loop_tuning(policy, tuned[policy], sum(means) / len(means))
+
+def _reported(
+    trials: Iterable[Trial], total: int, report: Callable[[int, int], None]
+) -> Iterator[Trial]:
+    """Report each seed of each stage once it is played."""
+    report(done := 0, total)
+    for trial in trials:
+        yield trial
+        report(done := done + (trial.draw == 0), total)
+
+
+def _stacked(*tables: pd.DataFrame) -> pd.DataFrame:
+    """Concatenate, without letting an empty table change the types of the columns."""
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)

@@ -1,8 +1,8 @@
 """What a study will run, checked and declared before anything is simulated."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 
 from netsel_agent.context import projected_features
 from netsel_agent.policies import PAPER_POLICIES
@@ -47,6 +47,15 @@ class Plan:
     tuning_seeds: list[int]
     closed_loop_seeds: list[int]
     paper_horizon: int
+
+    def on_seeds(self, recorded: Container[int]) -> "Plan":
+        """The plan without the seeds that have no recording."""
+        return replace(
+            self,
+            seeds=[seed for seed in self.seeds if seed in recorded],
+            tuning_seeds=[seed for seed in self.tuning_seeds if seed in recorded],
+            closed_loop_seeds=[seed for seed in self.closed_loop_seeds if seed in recorded],
+        )
 
 
 def make_plan(

@@ -12,8 +12,8 @@ from netsel.store.provenance import scoring_code
 from netsel.store.results import Result, load
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_agent.runner import play
-from netsel_analysis.ladder.levels import outcome_table
-from netsel_analysis.ladder.schedule import Recording, in_recorded_order
+from netsel_analysis.ladder.drawing import outcome_table
+from netsel_analysis.ladder.recordings import Recording, in_recorded_order
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.record import convert
 from netsel_ns3.scenario.scenario import Scenario, replay_obstacle
@@ -46,7 +46,7 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
         build_policy(
             parse_policy(policy), problem, result.manifest["seed"] if seed is None else seed
         ),
-        outcome_table(recorded.schedule, recorded.outcomes, problem),
+        outcome_table(recorded.contexts, recorded.outcomes, problem),
     )
     # A flow with no network has choice -1, and the same outcome in each of its rows.
     rows = np.arange(len(choices)) * len(problem.networks) + choices.clip(min=0)

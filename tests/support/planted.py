@@ -6,8 +6,8 @@ import pandas as pd
 from netsel_agent.mos import default_table
 from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import parse_policy
-from netsel_analysis.ladder.ladder import Ladder
-from netsel_analysis.ladder.worlds import Worlds
+from netsel_analysis.ladder import steps
+from netsel_analysis.ladder.trials import Trials
 
 KPIS = ["throughput_mbps", "delay_s", "loss_rate"]
 
@@ -57,15 +57,22 @@ def correlate_in_time(recording, seed, period_flows=150):
     return recording.assign(**dict(zip([*KPIS, "mos"], outcomes.T, strict=True)))
 
 
-def climb(problem, recordings, policies, levels=None, tuning_seeds=1, **world_options):
-    """Run the scenario's horizon. The first recordings are for tuning."""
+def climb(
+    problem, recordings, policies, levels=None, tuning_seeds=1, jobs=1, measure=None, **options
+):
+    """Tune, play and judge. The first recordings are for tuning."""
     seeds = list(recordings)
-    worlds = Worlds(problem, recordings, **world_options)
-    specs = [parse_policy(text) for text in policies]
-    ladder = Ladder(worlds, specs, seeds[tuning_seeds:], seeds[:tuning_seeds])
-    for level in levels or ladder.levels:
-        ladder.run_scenario_horizon(level)
-    return ladder
+    trials = Trials(problem, recordings, **options)
+    if levels:
+        trials.stages = {key: told for key, told in trials.stages.items() if key[1] in levels}
+    candidates = steps.candidates([parse_policy(text) for text in policies], trials.stages)
+    tried = steps.play(trials.for_tuning(seeds[:tuning_seeds]), candidates, steps.mean_mos, jobs)
+    tuning = steps.tune(tried)
+    entrants = steps.tuned(tuning, trials.stages)
+    to_judge_on = trials.for_judging(seeds[tuning_seeds:])
+    played = steps.play(to_judge_on, entrants, measure or steps.all_metrics, jobs)
+    failures = pd.concat([steps.failures(tried), steps.failures(played)])
+    return {"tuning": tuning, "scores": steps.judge(played), "failures": failures}
 
 
 def declare(*pairs):

@@ -1,170 +1,155 @@
-"""Draw what each flow would get on each network, on each level of the ladder below closed loop."""
+"""The levels of the realism ladder. To add one, add its record to `LEVELS`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+from numpy.random import Generator
 
 from netsel_agent.problem import Problem
-from netsel_agent.runner import OutcomeTable
-from netsel_analysis.ladder.schedule import OUTCOMES, Recording, Schedule
+from netsel_analysis.ladder.drawing import Cell, Models, cells, draw_kpis, draw_outcomes
+from netsel_analysis.ladder.recordings import OUTCOMES, Contexts, Outcomes, Recording
 from netsel_analysis.models.families import KPIS, PAPER_MODEL, KpiModel, fit_model
-from netsel_bridge.ranges import WORST_MOS
 
-# (condition, traffic type, network, number of flows, generator) -> [flow, OUTCOMES]
-Source = Callable[[int, int, int, int, np.random.Generator], np.ndarray]
-_UNAVAILABLE = (0.0, np.nan, 1.0, np.nan, np.nan)
-_THROUGHPUT, _DELAY, _OFFERED, _JITTER = map(
-    OUTCOMES.index, ("throughput_mbps", "delay_s", "offered_mbps", "jitter_s")
-)
+HORIZONS = ("scenario", "paper")
 
 
-class Observations:
-    """The outcomes in some recordings, by condition, traffic type and network."""
+class Evidence:
+    """What a level may draw on for one seed. That seed's own recording comes first."""
 
-    def __init__(self, recordings: Sequence[Recording]) -> None:
-        keys, outcomes = [], []
-        for recording in recordings:
-            flow, network = np.nonzero(recording.observed)
-            schedule = recording.schedule
-            keys.append(np.stack([schedule.condition[flow], schedule.traffic_type[flow], network]))
-            outcomes.append(recording.outcomes[flow, network])
-        self.condition, self.traffic_type, self.network = np.concatenate(keys, axis=1)
-        self.outcomes = np.concatenate(outcomes)
+    def __init__(self, problem: Problem, recordings: Sequence[Recording], models: Models) -> None:
+        self.own, self.paper_models = recordings[0], models
+        keys, outcomes = zip(*(each.observations for each in recordings), strict=True)
+        self._keys = dict(zip(Cell._fields, np.concatenate(keys, axis=1), strict=True))
+        self.outcomes = dict(zip(OUTCOMES, np.concatenate(outcomes, axis=1), strict=True))
+        thin = np.array([problem.mos_table.is_thin(name) for name in problem.traffic_types])
+        self.thin = thin[self._keys["traffic_type"]]
+        self._rows: dict[tuple[tuple[str, int], ...], np.ndarray] = {}
 
-    def rows(
-        self, condition: int | None, traffic_type: int | None, network: int | None
-    ) -> np.ndarray:
-        """A cell's rows, where None stands for any.
+    def rows(self, cell: Cell, per: Sequence[str] = Cell._fields) -> np.ndarray:
+        """The observed outcomes that match `cell` in the fields `per`.
 
         An empty cell borrows from other conditions, then types, then networks.
         """
-        selected = np.ones(len(self.outcomes), dtype=bool)
-        for column, value in (
-            (self.network, network),
-            (self.traffic_type, traffic_type),
-            (self.condition, condition),
-        ):
-            if value is not None and (narrower := selected & (column == value)).any():
-                selected = narrower
-        return np.flatnonzero(selected)
-
-    def typical_cell_size(self) -> float:
-        """How many outcomes share a cell with the median outcome."""
-        keys = np.stack([self.condition, self.traffic_type, self.network])
-        _, cell, sizes = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
-        return float(np.median(sizes[cell]))
+        wanted = tuple((name, getattr(cell, name)) for name in Cell._fields[::-1] if name in per)
+        if wanted not in self._rows:
+            selected = np.ones(len(self.thin), dtype=bool)
+            for name, value in wanted:
+                if (narrower := selected & (self._keys[name] == value)).any():
+                    selected = narrower
+            self._rows[wanted] = np.flatnonzero(selected)
+        return self._rows[wanted]
 
 
-def _draw(model: KpiModel, flows: int, rng: np.random.Generator) -> np.ndarray:
-    outcomes = np.full((flows, len(OUTCOMES)), np.nan)
-    outcomes[:, : len(KPIS)] = np.transpose(model.draw(rng, flows))
-    return outcomes
+def published(evidence: Evidence, contexts: Contexts, rng: Generator) -> Outcomes:
+    kpis = draw_kpis(contexts, evidence.paper_models, rng)
+    return kpis | _unscored(kpis, evidence, contexts, rng, per=())
 
 
-def paper_source(models: Sequence[Sequence[KpiModel]]) -> Source:
-    """Draw from `models[condition][network]`."""
-    return lambda condition, _, network, flows, rng: _draw(models[condition][network], flows, rng)
+@dataclass(frozen=True)
+class Fitted:
+    """The paper's families, fitted to the flows that share the fields `per` of a `Cell`."""
+
+    per: tuple[str, ...]
+
+    def model(self, kpis: Sequence[np.ndarray], thin: np.ndarray) -> KpiModel:
+        throughput, delay, loss = kpis
+        if "traffic_type" not in self.per:  # a thin flow's rate says nothing of its network
+            throughput = np.where(thin, np.nan, throughput)
+        return fit_model(throughput, delay, loss, PAPER_MODEL)
+
+    def __call__(self, evidence: Evidence, contexts: Contexts, rng: Generator) -> Outcomes:
+        models: dict[tuple[int, ...], KpiModel] = {}
+
+        def draw(cell: Cell, flows: int) -> Sequence[np.ndarray]:
+            key = tuple(getattr(cell, name) for name in self.per)
+            if key not in models:
+                rows = evidence.rows(cell, self.per)
+                seen = [evidence.outcomes[name][rows] for name in KPIS]
+                models[key] = self.model(seen, evidence.thin[rows])
+            return models[key].draw(rng, flows)
+
+        kpis = draw_outcomes(contexts, KPIS, draw)
+        return kpis | _unscored(kpis, evidence, contexts, rng, self.per)
 
 
-def recorded_source(level: str, seen: Observations, problem: Problem) -> Source:
-    """The source of the level "fitted", "fitted-per-type" or "resampled"."""
-    thin = np.array([problem.mos_table.is_thin(name) for name in problem.traffic_types])
-    pooled_models: dict[tuple[int, int], KpiModel] = {}
+def _unscored(
+    kpis: Outcomes, evidence: Evidence, contexts: Contexts, rng: Generator, per: Sequence[str]
+) -> Outcomes:
+    """Recorded offered rates and jitter, which no model has.
 
-    def fitted(
-        condition: int, _: int, network: int, flows: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        if (condition, network) not in pooled_models:
-            rows = seen.rows(condition, None, network)
-            throughput, delay, loss = seen.outcomes[rows, : len(KPIS)].T
-            throughput = np.where(thin[seen.traffic_type[rows]], np.nan, throughput)
-            pooled_models[condition, network] = fit_model(throughput, delay, loss, PAPER_MODEL)
-        return _draw(pooled_models[condition, network], flows, rng)
-
-    def fitted_per_type(
-        condition: int, traffic_type: int, network: int, flows: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        rows = seen.rows(condition, traffic_type, network)
-        throughput, delay, loss = seen.outcomes[rows, : len(KPIS)].T
-        return _draw(fit_model(throughput, delay, loss, PAPER_MODEL), flows, rng)
-
-    def resampled(
-        condition: int, traffic_type: int, network: int, flows: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        # Without replacement where the cell allows it: a repeated outcome could be learned.
-        rows = seen.rows(condition, traffic_type, network)
-        return seen.outcomes[rng.choice(rows, flows, replace=flows > len(rows))]
-
-    return {"fitted": fitted, "fitted-per-type": fitted_per_type, "resampled": resampled}[level]
-
-
-def draw_outcomes(schedule: Schedule, source: Source, rng: np.random.Generator) -> np.ndarray:
-    """Fill [flow, network, OUTCOMES] cell by cell."""
-    outcomes = np.empty((*schedule.available.shape, len(OUTCOMES)))
-    outcomes[~schedule.available] = _UNAVAILABLE
-    for condition, traffic_type, network, rows in _cells(schedule):
-        outcomes[rows, network] = source(condition, traffic_type, network, len(rows), rng)
-    return outcomes
-
-
-def draw_unscored(
-    outcomes: np.ndarray,
-    schedule: Schedule,
-    level: str,
-    seen: Observations,
-    rng: np.random.Generator,
-) -> None:
-    """Add recorded offered rates and jitter to the KPIs that a model drew, as no model has them.
-
-    They tell a policy no more about the networks than the level's KPIs do. The offered rate belongs
-    to the application, so it follows the traffic type on every level.
+    They come from flows alike in `per`, so they tell a policy no more about the networks than the
+    KPIs do. The offered rate belongs to the application, so it always follows the traffic type.
     """
-    pooled_rows = cache(seen.rows)
-    for condition, traffic_type, network, rows in _cells(schedule):
-        cell, own_type = (condition, traffic_type, network), (None, traffic_type, None)
-        offered_cell, jitter_cell = {
-            "paper": (own_type, (None, None, None)),
-            "fitted": (own_type, (condition, None, network)),
-            "fitted-per-type": (cell, cell),
-        }[level]
-        for column, pool in (_OFFERED, offered_cell), (_JITTER, jitter_cell):
-            values = seen.outcomes[pooled_rows(*pool), column]
+    alike = {"offered_mbps": per if "traffic_type" in per else ["traffic_type"], "jitter_s": per}
+    drawn = {name: np.full(contexts.available.shape, np.nan) for name in alike}
+    for cell, rows in cells(contexts):
+        for name, fields in alike.items():
+            values = evidence.outcomes[name][evidence.rows(cell, fields)]
             if len(values := values[~np.isnan(values)]):
-                outcomes[rows, network, column] = rng.choice(values, len(rows))
+                drawn[name][rows, cell.network] = rng.choice(values, len(rows))
     # No flow delivers more than it was offered, and one that delivers nothing has no jitter.
-    outcomes[..., _OFFERED] = np.maximum(outcomes[..., _OFFERED], outcomes[..., _THROUGHPUT])
-    outcomes[np.isnan(outcomes[..., _DELAY]), _JITTER] = np.nan
+    return {
+        "offered_mbps": np.maximum(drawn["offered_mbps"], kpis["throughput_mbps"]),
+        "jitter_s": np.where(np.isnan(kpis["delay_s"]), np.nan, drawn["jitter_s"]),
+    }
 
 
-def _cells(schedule: Schedule) -> Iterator[tuple[int, int, int, np.ndarray]]:
-    """Each condition, traffic type and network, with the flows that have it in reach."""
-    contexts = pd.DataFrame({"condition": schedule.condition, "type": schedule.traffic_type})
-    for (condition, traffic_type), rows in contexts.groupby(list(contexts)).indices.items():
-        for network, available in enumerate(schedule.available[rows].T):
-            if len(reached := rows[available]):
-                yield int(condition), int(traffic_type), network, reached
+def resampled(evidence: Evidence, contexts: Contexts, rng: Generator) -> Outcomes:
+    def draw(cell: Cell, flows: int) -> list[np.ndarray]:
+        # Without replacement where the cell allows it: a repeated outcome could be learned.
+        rows = evidence.rows(cell)
+        rows = rng.choice(rows, flows, replace=flows > len(rows))
+        return [evidence.outcomes[name][rows] for name in OUTCOMES]
+
+    return draw_outcomes(contexts, OUTCOMES, draw)
 
 
-def outcome_table(schedule: Schedule, outcomes: np.ndarray, problem: Problem) -> OutcomeTable:
-    """Score the outcomes, ready for `play`."""
-    columns = dict(zip(OUTCOMES, np.moveaxis(outcomes, -1, 0), strict=True))
-    mos = np.full(schedule.available.shape, WORST_MOS)
-    for index, traffic_type in enumerate(problem.traffic_types):
-        rows = np.flatnonzero(schedule.traffic_type == index)
-        for position, network in enumerate(problem.networks):
-            reached = rows[schedule.available[rows, position]]
-            throughput, delay, loss = outcomes[reached, position, : len(KPIS)].T
-            mos[reached, position] = problem.mos_table.score(
-                traffic_type, throughput, delay, loss, network.technology
-            )
-    return OutcomeTable(
-        traffic_type=schedule.traffic_type,
-        available=schedule.available,
-        signal_db=schedule.signal_db,
-        time_s=schedule.time_s,
-        user=schedule.user,
-        mos=mos,
-        **columns,
+def replayed(evidence: Evidence, contexts: Contexts, rng: Generator) -> Outcomes:
+    return {name: column[-len(contexts) :] for name, column in evidence.own.outcomes.items()}
+
+
+@dataclass(frozen=True)
+class Level:
+    """One level of the ladder. `adds` completes the sentence "this level adds ..."."""
+
+    name: str
+    adds: str
+    outcomes: Callable[[Evidence, Contexts, Generator], Outcomes] | None  # None: from ns-3
+    stream: int  # seeds its draws, so no two levels share one and none is ever renumbered
+    at_paper_horizon: bool = True
+    is_synthetic: bool = False  # its KPIs are the paper's, whose means are known exactly
+    is_replay: bool = False  # it plays the recording itself, so replay must be valid
+
+
+LEVELS = {
+    level.name: level
+    for level in (
+        Level("paper", "the published distributions", published, stream=1, is_synthetic=True),
+        Level(
+            "fitted", "parameters fitted to the packets", Fitted(("network", "condition")), stream=2
+        ),
+        Level(
+            "fitted-per-type",
+            "dependence on the traffic type",
+            Fitted(("network", "condition", "traffic_type")),
+            stream=3,
+        ),
+        Level("resampled", "true shapes and dependence between KPIs", resampled, stream=4),
+        Level(
+            "replayed",
+            "correlation in time and drift inside an epoch",
+            replayed,
+            stream=5,
+            at_paper_horizon=False,
+            is_replay=True,
+        ),
+        Level(
+            "closed-loop",
+            "the effect of the policy's own choices",
+            outcomes=None,
+            stream=6,
+            at_paper_horizon=False,
+        ),
     )
+}

@@ -1,19 +1,30 @@
 """What one run achieved: regret, best-network share, recovery, switches and fairness."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from netsel_analysis.ladder.schedule import Schedule, codes
-from netsel_analysis.verdict.intervals import MARGIN_MOS
+from netsel_analysis.ladder.recordings import Contexts, codes
 from netsel_bridge.errors import InputError
 
+METRICS = (
+    "mean_mos",
+    "expected_regret",
+    "best_share",
+    "tie_share",
+    "recovery_flows",
+    "recovered_share",
+    "switch_rate",
+    "fairness",
+)
 TIE_MOS = 0.02
+_COSTLY_CHANGE_MOS = 0.05
 _CURVE_POINTS = 40
 _LEAST_RECOVERY_WINDOW = 10
 _RECOVERY_WINDOWS_PER_EPOCH = 100
@@ -22,6 +33,7 @@ _RECOVERY_WINDOWS_PER_EPOCH = 100
 def gaps(means: np.ndarray, available: np.ndarray) -> np.ndarray:
     """How far each mean is below the best available one, for [flow, network].
 
+    Expected regret, wherever netsel gives it, is the gap of the network that was chosen.
     A flow's row is NaN if it has no network, or if an available network's mean is unknown.
     """
     best = np.where(available, means, -np.inf).max(axis=1, keepdims=True)
@@ -35,32 +47,32 @@ class _Change:
 
 
 class Yardstick:
-    """Measures choices on one schedule against `means[condition, traffic type, network]`."""
+    """Measures choices for some flows against `means[condition, traffic type, network]`."""
 
-    def __init__(self, schedule: Schedule, means: np.ndarray) -> None:
-        self._gaps = gaps(means[schedule.condition, schedule.traffic_type], schedule.available)
+    def __init__(self, contexts: Contexts, means: np.ndarray) -> None:
+        self._contexts, self._means = contexts, means
+        self._gaps = gaps(means[contexts.condition, contexts.traffic_type], contexts.available)
+
+    @cached_property
+    def _tie_share(self) -> float:
         judged = ~np.isnan(self._gaps).all(axis=1)
-        self._tie_share = _mean((self._gaps[judged] <= TIE_MOS).sum(axis=1) > 1)
-        self._changes = [
-            change
-            for user in np.unique(schedule.user)
-            for change in self._costly_changes(
-                schedule, means, np.flatnonzero(schedule.user == user)
-            )
-        ]
+        return _mean((self._gaps[judged] <= TIE_MOS).sum(axis=1) > 1)
 
-    def _costly_changes(
-        self, schedule: Schedule, means: np.ndarray, own_rows: np.ndarray
-    ) -> Iterator[_Change]:
-        """One user's epochs in which the previous epoch's best networks would lose MOS."""
-        epochs = np.split(own_rows, np.flatnonzero(np.diff(schedule.epoch[own_rows])) + 1)
-        for before, rows in pairwise(epochs):
-            old_means = means[schedule.condition[before[-1]], schedule.traffic_type[rows]]
-            usable = schedule.available[rows] & ~np.isnan(old_means)
-            old_choices = np.where(usable, old_means, -np.inf).argmax(axis=1)
-            stale_regret = _mean(self._gaps[rows, old_choices])
-            if stale_regret > MARGIN_MOS and len(rows) >= _LEAST_RECOVERY_WINDOW:
-                yield _Change(rows, stale_regret)
+    @cached_property
+    def _changes(self) -> list[_Change]:
+        """Each user's epochs in which the previous epoch's best networks would lose MOS."""
+        contexts, changes = self._contexts, []
+        for user in np.unique(contexts.user):
+            own_rows = np.flatnonzero(contexts.user == user)
+            epochs = np.split(own_rows, np.flatnonzero(np.diff(contexts.epoch[own_rows])) + 1)
+            for before, rows in pairwise(epochs):
+                old_means = self._means[contexts.condition[before[-1]], contexts.traffic_type[rows]]
+                usable = contexts.available[rows] & ~np.isnan(old_means)
+                old_choices = np.where(usable, old_means, -np.inf).argmax(axis=1)
+                stale_regret = _mean(self._gaps[rows, old_choices])
+                if stale_regret > _COSTLY_CHANGE_MOS and len(rows) >= _LEAST_RECOVERY_WINDOW:
+                    changes.append(_Change(rows, stale_regret))
+        return changes
 
     def regret(self, choices: np.ndarray) -> np.ndarray:
         """Each flow's expected regret, NaN where it is undefined."""
@@ -120,23 +132,16 @@ def user_metrics(user: np.ndarray, choices: np.ndarray, mos: np.ndarray) -> dict
     }
 
 
-@dataclass(frozen=True)
-class Measure:
-    """`curve` is [flows so far, cumulative expected regret], where regret is defined."""
-
-    metrics: dict[str, float]
-    curve: np.ndarray | None = None
-
-
-def measure(
+def run_metrics(
     user: np.ndarray, choices: np.ndarray, mos: np.ndarray, yardstick: Yardstick | None
-) -> Measure:
+) -> dict[str, Any]:
+    """`METRICS` and, where regret is defined, the `curve` [flows so far, cumulative regret]."""
     metrics = user_metrics(user, choices, mos)
     if yardstick is None or np.isnan(regret := yardstick.regret(choices)).all():
-        return Measure(metrics)
+        return metrics
     flows = np.ceil(np.arange(1, _CURVE_POINTS + 1) * len(regret) / _CURVE_POINTS).astype(int)
     curve = np.stack([flows, np.nancumsum(regret)[flows - 1]])
-    return Measure(metrics | yardstick.metrics(regret), curve)
+    return metrics | yardstick.metrics(regret) | {"curve": curve}
 
 
 def user_summary(flows: pd.DataFrame) -> pd.DataFrame:

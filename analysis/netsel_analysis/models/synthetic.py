@@ -1,4 +1,4 @@
-"""The paper's synthetic world: independent KPI draws per network, scored as MOS."""
+"""The paper's synthetic world: each network's KPI model, and its true mean MOS."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -8,14 +8,12 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from netsel_agent.problem import Problem
-from netsel_agent.runner import OutcomeTable
 from netsel_analysis.models.families import PAPER_MODEL, KpiModel
 from netsel_bridge.ranges import WORST_MOS
 
 # The paper says only that each network's parameters were "slightly modified".
 PAPER_SPREAD = 0.25
 
-_FLOW_GAP_S = 1.0  # the paper counts steps, but a policy may go by the clock
 _N_POINTS = 2**14
 _N_LOSS_QUANTILES = 2**11
 _PLASTIC_NUMBER = 1.324717957244746  # its powers spread points evenly over a square
@@ -80,30 +78,3 @@ def _quadrature(model: KpiModel) -> tuple[np.ndarray, ...]:
     loss = betaincinv(model.loss_alpha, model.loss_beta, levels)
     weight = np.nan_to_num(1 / (1 + ratio), nan=1.0)
     return mean * ratio, delay, loss.repeat(_N_POINTS // _N_LOSS_QUANTILES), weight
-
-
-def draw_table(
-    models: Sequence[Sequence[KpiModel]], problem: Problem, epoch: np.ndarray, seed: int
-) -> OutcomeTable:
-    """Draw one flow of a random traffic type for each entry of `epoch`, on every network."""
-    rng = np.random.default_rng([seed, *b"outcomes"])
-    shape = (len(epoch), len(problem.networks))
-    traffic_type = rng.integers(len(problem.traffic_types), size=len(epoch))
-    throughput, delay, loss, mos = np.empty((4, *shape))
-    for number, epoch_models in enumerate(models):
-        rows = np.flatnonzero(epoch == number)
-        for network, model in enumerate(epoch_models):
-            at = (rows, network)
-            throughput[at], delay[at], loss[at] = model.draw(rng, len(rows))
-    for number, name in enumerate(problem.traffic_types):
-        rows = np.flatnonzero(traffic_type == number)
-        for network, described in enumerate(problem.networks):
-            at = (rows, network)
-            mos[at] = problem.mos_table.score(
-                name, throughput[at], delay[at], loss[at], described.technology
-            )
-    available, signal_db = np.ones(shape, dtype=bool), np.full(shape, np.nan)
-    time_s = np.arange(len(epoch)) * _FLOW_GAP_S
-    return OutcomeTable(
-        traffic_type, available, signal_db, throughput, delay, loss, mos, time_s=time_s
-    )

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ import pandas as pd
 from netsel_agent.mos import default_table
 from netsel_agent.policies import PAPER_POLICIES
 from netsel_agent.problem import Network, Problem
-from netsel_agent.registry import PolicySpec, build_policy, tuning_grid
-from netsel_agent.runner import play
-from netsel_analysis.ladder.metrics import TIE_MOS
-from netsel_analysis.models.synthetic import PAPER_SPREAD, draw_table, paper_models, true_means
+from netsel_agent.registry import PolicySpec
+from netsel_analysis.ladder.drawing import draw_flows
+from netsel_analysis.ladder.metrics import TIE_MOS, Yardstick
+from netsel_analysis.ladder.steps import Row, candidates, is_best, mean_mos, play
+from netsel_analysis.ladder.trials import Trial
+from netsel_analysis.models.synthetic import PAPER_SPREAD, paper_models, true_means
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
 
 N_NETWORKS = 5
@@ -24,6 +26,9 @@ POLICY_NAMES = (*PAPER_POLICIES, "m-ucb", "kpi-thompson")
 STREAMING_TYPES = ("on-demand-video", "live-video", "live-audio")
 FIRST_TUNING_SEED = 2**32
 _CURVE_POINTS = 240
+_STAGE = ("paper", "paper")  # the horizon and level of a study that this experiment is
+_KEYS = ["scenario", "policy", "setting"]
+_SCORES = ["regret", "mean_mos", "best_share", "strictly_best_share"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,14 @@ class Setup:
         networks = tuple(Network(f"network-{number}") for number in range(N_NETWORKS))
         horizon, changes = sum(self.epoch_steps), len(self.epoch_steps) - 1
         return Problem(networks, default_table(), horizon, self.traffic_types, changes)
+
+    def trial(self, seed: int) -> Trial:
+        problem = self.problem
+        epoch = np.repeat(np.arange(len(self.epoch_steps)), self.epoch_steps)
+        models = paper_models(N_NETWORKS, len(self.epoch_steps), seed, self.spread)
+        contexts, table = draw_flows(models, problem, epoch, seed)
+        yardstick = Yardstick(contexts, true_means(models, problem))
+        return Trial(*_STAGE, seed, problem, contexts, table, yardstick=yardstick)
 
 
 def paper_setups(steps: int = PAPER_STEPS) -> list[Setup]:
@@ -63,78 +76,54 @@ def run_experiment(
     """
     tuning_seeds = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning_runs)
     total, done = len(setups) * (len(tuning_seeds) + len(seeds)), count(1)
-    pool = ThreadPoolExecutor(jobs)
-
-    def play_all(setup: Setup, entrants: list[_Entrant], seeds: Sequence[int]) -> pd.DataFrame:
-        # Kernels release the GIL. A user's code need not be thread-safe, so it runs here.
-        shipped = [entrant for entrant in entrants if entrant[1].source is None]
-        users = [entrant for entrant in entrants if entrant[1].source is not None]
-        rows = []
-        threaded = pool.map(lambda seed: _play_seed(setup, shipped, seed), seeds)
-        for seed, shipped_rows in zip(seeds, threaded, strict=True):
-            rows += shipped_rows + (_play_seed(setup, users, seed) if users else [])
-            progress(next(done), total)
-        return pd.DataFrame(rows, columns=_COLUMNS)
-
-    tunings, runs = [], []
-    try:
-        for setup in setups:
-            grids = {spec.label: tuning_grid(spec, setup.problem) for spec in specs}
-            rivals = [(name, each) for name, grid in grids.items() if grid[1:] for each in grid]
-            tuning = _rank_candidates(play_all(setup, rivals, tuning_seeds))
-            chosen = set(tuning[tuning.chosen][["policy", "setting"]].itertuples(index=False))
-            winners = [
-                (name, candidate)
-                for name, grid in grids.items()
-                for candidate in grid
-                if len(grid) == 1 or (name, candidate.label) in chosen
-            ]
-            tunings.append(tuning)
-            runs.append(play_all(setup, winners, seeds))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    played = pd.concat(runs, ignore_index=True)
+    policies = list({spec.label: spec for spec in specs}.values())
+    tunings, played = [], []
+    for setup in setups:
+        play_seeds = partial(_play, setup, jobs=jobs, done=lambda: progress(next(done), total))
+        entrants = candidates(policies, {_STAGE: setup.problem})
+        has_rivals = entrants.duplicated("policy", keep=False)
+        tried = play_seeds(entrants[has_rivals], tuning_seeds)
+        tuning = tried.groupby([*_KEYS, "horizon", "level"], sort=False, as_index=False)
+        tuning = tuning.agg(regret=("regret", "mean"), entrant=("entrant", "first"))
+        tunings.append(tuning.assign(chosen=is_best(tuning, -tuning["regret"])))
+        won = entrants.index.isin(tunings[-1].query("chosen")["entrant"])
+        played.append(play_seeds(entrants[won | ~has_rivals], seeds))
+    runs = pd.concat(played, ignore_index=True)
+    curves = runs[["scenario", "policy", "seed", "step", "curve"]].explode(["step", "curve"])
+    curves = curves.astype({"step": "int64", "curve": "float64"}).reset_index(drop=True)
     return {
-        "tuning": pd.concat(tunings, ignore_index=True),
-        "runs": played.drop(columns=["step", "curve"]),
-        "curves": _tidy_curves(played),
+        "tuning": pd.concat(tunings, ignore_index=True)[[*_KEYS, "regret", "chosen"]],
+        "runs": runs[[*_KEYS, "seed", *_SCORES]],
+        "curves": curves.rename(columns={"curve": "regret"}),
     }
 
 
-_Entrant = tuple[str, PolicySpec]
-_COLUMNS = [
-    *("scenario", "policy", "setting", "seed", "regret", "mean_mos"),
-    *("best_share", "strictly_best_share", "step", "curve"),
-]
+def _play(
+    setup: Setup, entrants: pd.DataFrame, seeds: Sequence[int], jobs: int, done: Callable[[], None]
+) -> pd.DataFrame:
+    """Play a seed on each thread, as drawing a trial costs as much as playing a few policies."""
+
+    def play_seed(some: pd.DataFrame, seed: int) -> list[pd.DataFrame]:
+        return [play([setup.trial(seed)], some, _measure, keep_going=False)] if len(some) else []
+
+    entrants = entrants.reset_index(names="entrant")
+    shipped = np.array([spec.source is None for spec in entrants["spec"]], dtype=bool)
+    threads, runs = ThreadPoolExecutor(jobs), []
+    try:
+        threaded = threads.map(partial(play_seed, entrants[shipped]), seeds)
+        for seed, shipped_runs in zip(seeds, threaded, strict=True):
+            runs += shipped_runs + play_seed(entrants[~shipped], seed)  # users' code stays here
+            done()
+    finally:
+        threads.shutdown(cancel_futures=True)
+    table = pd.concat(runs) if runs else entrants[:0].assign(candidate="", regret=0.0)
+    return table.rename(columns={"candidate": "setting"}).assign(scenario=setup.name)
 
 
-def _play_seed(setup: Setup, entrants: list[_Entrant], seed: int) -> list[tuple[Any, ...]]:
-    problem = setup.problem
-    epoch = np.repeat(np.arange(len(setup.epoch_steps)), setup.epoch_steps)
-    models = paper_models(N_NETWORKS, len(setup.epoch_steps), seed, setup.spread)
-    table = draw_table(models, problem, epoch, seed)
-    means = true_means(models, problem)
-    gaps = (means.max(axis=2, keepdims=True) - means)[epoch, table.traffic_type]
-    flows = np.arange(len(table))
-    steps = np.unique(np.linspace(0, len(table), _CURVE_POINTS + 1).astype(int))[1:]
-    rows = []
-    for name, spec in entrants:
-        choices = play(build_policy(spec, problem, seed), table)
-        regret = gaps[flows, choices]
-        curve = regret.cumsum()[steps - 1]
-        shares = np.mean(regret <= TIE_MOS), np.mean(regret == 0)
-        scores = curve[-1], table.mos[flows, choices].mean(), *shares
-        rows.append((setup.name, name, spec.label, seed, *scores, steps, curve))
-    return rows
-
-
-def _rank_candidates(played: pd.DataFrame) -> pd.DataFrame:
-    keys = ["scenario", "policy", "setting"]
-    tuning = played.groupby(keys, sort=False, as_index=False).regret.mean()
-    return tuning.assign(chosen=tuning.index.isin(tuning.groupby("policy").regret.idxmin()))
-
-
-def _tidy_curves(played: pd.DataFrame) -> pd.DataFrame:
-    curves = played[["scenario", "policy", "seed", "step", "curve"]].explode(["step", "curve"])
-    curves = curves.astype({"step": "int64", "curve": "float64"}).reset_index(drop=True)
-    return curves.rename(columns={"curve": "regret"})
+def _measure(trial: Trial, choices: np.ndarray) -> Row:
+    assert trial.yardstick
+    regret = trial.yardstick.regret(choices)
+    steps = np.unique(np.linspace(0, len(regret), _CURVE_POINTS + 1).astype(int))[1:]
+    curve = regret.cumsum()[steps - 1]
+    shares = {"best_share": np.mean(regret <= TIE_MOS), "strictly_best_share": np.mean(regret == 0)}
+    return mean_mos(trial, choices) | shares | {"regret": curve[-1], "step": steps, "curve": curve}

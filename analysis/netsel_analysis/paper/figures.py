@@ -13,7 +13,7 @@ _DASHES = {"sm": "--", "qrd": "-"}
 
 
 @paper_style()
-def regret_figure(curves: pd.DataFrame, change_steps: tuple[int, ...] = ()) -> Figure:
+def total_regret_figure(curves: pd.DataFrame, change_steps: tuple[int, ...] = ()) -> Figure:
     """Mean regret with its 95% interval over the runs, from one scenario's rows of `curves`."""
     figure = Figure(figsize=(COLUMN_IN, 3.3), layout="constrained")
     axes = figure.subplots()

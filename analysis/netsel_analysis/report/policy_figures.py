@@ -1,5 +1,6 @@
 """Figures of how policies did."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from netsel_analysis.ladder.levels import HORIZONS, LEVELS
 from netsel_analysis.report.style import (
     COLUMN_IN,
     GREY,
@@ -18,7 +20,7 @@ from netsel_analysis.report.style import (
 )
 from netsel_analysis.report.text import plot_text
 from netsel_analysis.verdict.intervals import MARGIN_MOS
-from netsel_analysis.verdict.scores import HORIZONS, LEVELS, by_level
+from netsel_analysis.verdict.scores import by_level
 
 _TIMELINE_BINS = 60
 _LEAST_BIN_FLOWS = 10
@@ -95,12 +97,12 @@ def regret_figure(
     curves = regret_curves[regret_curves["horizon"] == horizon]
     levels = _levels_in(curves)
     palette = colours(highlight or curves["policy"])
-    shape = (1, len(levels)) if len(levels) <= 4 else (2, 3)
+    shape = (1, len(levels)) if len(levels) <= 4 else (math.ceil(len(levels) / 3), 3)
     figure = Figure(figsize=(PAGE_IN, 0.6 + 1.6 * shape[0]), layout="constrained")
     axes = figure.subplots(*shape, squeeze=False).ravel()
     for panel in axes[len(levels) :]:
         panel.remove()
-    for panel, level in zip(axes, levels, strict=False):
+    for panel, level in zip(axes[: len(levels)], levels, strict=True):
         rows = curves[curves["level"] == level]
         for policy, points in rows.groupby("policy", sort=False):
             curve = points.sort_values("flows")

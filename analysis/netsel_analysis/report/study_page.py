@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from netsel_agent.policies import PAPER_POLICIES
+from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.report import wording
 from netsel_analysis.report.kpi_section import add_kpi_section
 from netsel_analysis.report.page import Page
@@ -14,7 +15,7 @@ from netsel_analysis.report.wording import Tables, counted
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, contrast_steps, verdict
 from netsel_analysis.verdict.intervals import MARGIN_MOS
-from netsel_analysis.verdict.scores import LEVELS, ScoreLookup, by_level, summary
+from netsel_analysis.verdict.scores import ScoreLookup, by_level, summary
 
 _METRIC_CAPTIONS = {
     "expected_regret": "Expected regret per flow, against the best available network's mean",
@@ -60,7 +61,7 @@ def study_page(
     add_kpi_section(page, tables, traces)
     _add_failures(page, tables["failures"])
     page.heading("Method")
-    levels = pd.DataFrame(LEVELS.items(), columns=["level", "adds"])
+    levels = pd.DataFrame([{"level": each.name, "adds": each.adds} for each in LEVELS.values()])
     page.table("levels", levels, "Each level adds one thing to the one before.")
     page.paragraph(
         "Every policy with parameters tries the same number of settings on each level, on the "

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, verdict
 from netsel_analysis.verdict.intervals import MARGIN_MOS
-from netsel_analysis.verdict.scores import LEVELS, ScoreLookup
+from netsel_analysis.verdict.scores import ScoreLookup
 
 Tables = Mapping[str, pd.DataFrame]
 _ANSWERS = {"better": "holds", "worse": "fails", "equivalent": "fails"}
@@ -57,7 +58,7 @@ def _interval(mean: float, low: float, high: float) -> str:
 
 def _cause(step: object) -> str:
     if isinstance(step, str):
-        return f"mostly at the step to {step}, which adds {LEVELS[step]}"
+        return f"mostly at the step to {step}, which adds {LEVELS[step].adds}"
     return "with no single step standing out"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from netsel_analysis.verdict.intervals import ALPHA, MARGIN_MOS, Judged, holm
-from netsel_analysis.verdict.scores import INDEPENDENT_LEVELS, PerSeed, ScoreLookup
+from netsel_analysis.verdict.scores import PerSeed, ScoreLookup
 
 MAX_CONTRASTS = 5
 INTERVAL_COLUMNS = ["seeds", "difference", "low", "high"]
@@ -94,7 +94,7 @@ def contrast_steps(
             steps = _steps(by_level, alpha)
             rows += [[*names, horizon, level, *interval_fields(step)] for level, step in steps]
         short, long = leads.get("scenario", {}), leads.get("paper", {})
-        shared = [level for level in INDEPENDENT_LEVELS if level in short and level in long]
+        shared = [level for level in short if level in long]
         changes = judge([short[level] - long[level] for level in shared], alpha)
         rows += [
             [*names, "paper to scenario", level, *interval_fields(change)]

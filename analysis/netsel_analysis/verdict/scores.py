@@ -1,31 +1,13 @@
-"""The names of the ladder's levels, and paired look-ups in a study's `scores` table."""
+"""Paired look-ups in a study's `scores` table, and its averages over seeds."""
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from netsel_analysis.ladder.levels import HORIZONS, LEVELS
+from netsel_analysis.ladder.metrics import METRICS
 from netsel_analysis.verdict.intervals import Estimate, estimate
-
-LEVELS = {
-    "paper": "the published distributions",
-    "fitted": "parameters fitted to the packets",
-    "fitted-per-type": "dependence on the traffic type",
-    "resampled": "true shapes and dependence between KPIs",
-    "replayed": "correlation in time and drift inside an epoch",
-    "closed-loop": "the effect of the policy's own choices",
-}
-INDEPENDENT_LEVELS = tuple(LEVELS)[:4]
-HORIZONS = ("scenario", "paper")
-METRICS = (
-    "mean_mos",
-    "expected_regret",
-    "best_share",
-    "tie_share",
-    "recovery_flows",
-    "recovered_share",
-    "switch_rate",
-    "fairness",
-)
 
 
 @dataclass(frozen=True)
@@ -89,6 +71,19 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
     table.insert(6, "low", [each.interval()[0] for each in estimates])
     table.insert(7, "high", [each.interval()[1] for each in estimates])
     return table
+
+
+def regret_curves(scores: pd.DataFrame) -> pd.DataFrame:
+    """Average the `curve` of the retuned scores over seeds, with a 95% interval at each point."""
+    keys, values = ["horizon", "level", "policy"], ["regret", "low", "high"]
+    known = scores[(scores["settings"] == "retuned") & scores["curve"].notna()]
+    rows = []
+    for (*key, pooled), curves in known.groupby([*keys, "pooled"], sort=False)["curve"]:
+        for flows, totals in np.transpose(list(curves), (2, 1, 0)):
+            total = estimate(totals, int(pooled))
+            rows.append([*key, round(flows.mean()), total.mean, *total.interval()])
+    table = pd.DataFrame(rows, columns=[*keys, "flows", *values])
+    return table.astype(dict.fromkeys(values, "float32"))
 
 
 def by_level(

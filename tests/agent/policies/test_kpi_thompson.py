@@ -9,7 +9,8 @@ from policy_worlds import problem_with, table_of
 from netsel_agent.problem import Flow, Outcome
 from netsel_agent.registry import make_policy, parse_policy
 from netsel_agent.runner import play
-from netsel_analysis.models.synthetic import draw_table, paper_models, true_means
+from netsel_analysis.ladder.drawing import draw_table
+from netsel_analysis.models.synthetic import paper_models, true_means
 from netsel_analysis.paper.experiment import paper_setups, run_experiment
 
 GAME = problem_with(traffic_types=("online-game",))

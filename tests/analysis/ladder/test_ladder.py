@@ -9,13 +9,13 @@ from planted import KPIS, climb, draw_recording, make_problem
 
 from netsel import analysis
 from netsel_agent.policy import Policy
-from netsel_agent.registry import build_policy, parse_policy
-from netsel_analysis.ladder.ladder import Ladder
+from netsel_agent.registry import parse_policy
+from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.ladder.metrics import Yardstick
-from netsel_analysis.ladder.schedule import Schedule
-from netsel_analysis.ladder.worlds import Worlds
+from netsel_analysis.ladder.recordings import Contexts
+from netsel_analysis.ladder.trials import Trials
 from netsel_analysis.models.families import KpiModel
-from netsel_analysis.verdict.scores import LEVELS
+from netsel_analysis.verdict.scores import regret_curves
 from netsel_bridge.errors import InputError
 
 BASE = KpiModel(4.0, 40.0, 0.05, 0.005, 0.075, 50.0)
@@ -33,15 +33,17 @@ def recordings():
     return {seed: draw_recording(PROBLEM, model_of, seed, epochs=2) for seed in range(4)}
 
 
-def cell(world, column, epoch, kind, network):
-    rows = (world.schedule.epoch == epoch) & (world.schedule.traffic_type == kind)
-    return getattr(world.table, column)[rows, network]
+def cell(trial, column, epoch, kind, network):
+    rows = (trial.contexts.epoch == epoch) & (trial.contexts.traffic_type == kind)
+    return getattr(trial.table, column)[rows, network]
 
 
 def test_each_level_adds_its_one_thing(recordings):
-    worlds = Worlds(PROBLEM, recordings)
+    trials = Trials(PROBLEM, recordings)
     levels = ("paper", "fitted", "fitted-per-type", "resampled", "replayed")
-    paper, fitted, per_type, resampled, replayed = (worlds.build(level, [1]) for level in levels)
+    paper, fitted, per_type, resampled, replayed = (
+        trials.build("scenario", level, [1]) for level in levels
+    )
     assert paper.table.delay_s.mean() == pytest.approx(0.6511, rel=0.25)
     for kind, delay_s in enumerate((0.1, 0.05)):
         assert cell(fitted, "delay_s", 0, kind, 0).mean() == pytest.approx(0.075, abs=0.01)
@@ -49,8 +51,8 @@ def test_each_level_adds_its_one_thing(recordings):
     assert cell(fitted, "throughput_mbps", 1, 0, 1).mean() == pytest.approx(12, rel=0.2)
 
     shuffled, in_order = (
-        np.column_stack([cell(world, kpi, 1, 0, 0) for kpi in KPIS]).tolist()
-        for world in (resampled, replayed)
+        np.column_stack([cell(trial, kpi, 1, 0, 0) for kpi in KPIS]).tolist()
+        for trial in (resampled, replayed)
     )
     assert shuffled != in_order and sorted(shuffled) == sorted(in_order)
     assert replayed.table.mos.ravel().tolist() == recordings[1]["mos"].tolist()
@@ -70,12 +72,13 @@ class Listener(Policy):
 
 @pytest.mark.parametrize("shared_agent", [False, True])
 @pytest.mark.parametrize("level", list(LEVELS)[:5])
-def test_every_level_gives_a_policy_the_same_fields(level, shared_agent):
+def test_every_level_gives_a_policy_the_same_fields(level, shared_agent, monkeypatch):
     flows = draw_recording(PROBLEM, model_of, 0, epochs=2, users=3)
     flows = flows.assign(offered_mbps=1.1 * flows["throughput_mbps"], jitter_s=flows["delay_s"] / 9)
     heard = []
-    world = Worlds(PROBLEM, {0: flows}, shared_agent=shared_agent).build(level, [0])
-    world.play(lambda seed: Listener(heard))
+    trial = Trials(PROBLEM, {0: flows}, shared_agent=shared_agent).build("scenario", level, [0])
+    monkeypatch.setattr("netsel_analysis.ladder.trials.build_policy", lambda *_: Listener(heard))
+    trial.choices(None)
     contexts = sorted((flow.id, flow.user, flow.time_s, flow.traffic_type) for flow, _ in heard)
     recorded = flows[["flow", "user", "start_s", "traffic_type"]].drop_duplicates()
     assert contexts == list(recorded.itertuples(index=False, name=None))
@@ -85,8 +88,10 @@ def test_every_level_gives_a_policy_the_same_fields(level, shared_agent):
 
 def test_jitter_tells_networks_apart_only_from_the_fitted_level_up(recordings):
     flows = recordings[0].assign(jitter_s=(recordings[0]["network"] == "b") * 0.01)
-    worlds = Worlds(PROBLEM, {0: flows})
-    paper, fitted = (worlds.build(x, [0]).table.jitter_s.mean(axis=0) for x in ("paper", "fitted"))
+    trials = Trials(PROBLEM, {0: flows})
+    paper, fitted = (
+        trials.build("scenario", x, [0]).table.jitter_s.mean(axis=0) for x in ("paper", "fitted")
+    )
     assert paper == pytest.approx([0.005, 0.005], abs=0.001)
     assert fitted == pytest.approx([0, 0.01])
 
@@ -97,25 +102,25 @@ def test_silent_flows_are_a_mass_and_unavailable_networks_stay_out(recordings):
     silent = (flows["network"] == "a") & (flows["flow"] % 4 == 1)
     flows.loc[away | silent, [*KPIS, "mos"]] = [0, np.nan, 1, 1]
     flows["available"] = ~away
-    world = Worlds(PROBLEM, {0: flows}).build("fitted", [0], flows=20_000)
-    delivered = ~np.isnan(world.table.delay_s)
+    trial = Trials(PROBLEM, {0: flows}, 20_000).build("paper", "fitted", [0])
+    delivered = ~np.isnan(trial.table.delay_s)
     assert (~delivered[50:, 0]).mean() == pytest.approx(0.25, abs=0.02)
     assert np.array_equal(delivered[:, 1], np.arange(20_000) >= 5000)
-    assert np.array_equal(np.bincount(world.schedule.epoch), [10_000, 10_000])
-    assert (world.table.mos[~delivered] == 1).all()
+    assert np.array_equal(np.bincount(trial.contexts.epoch), [10_000, 10_000])
+    assert (trial.table.mos[~delivered] == 1).all()
 
 
 def test_a_partial_recording_is_refused(recordings):
     for broken in (recordings[0].drop(index=5), recordings[0][:-1], recordings[0][:0]):
         with pytest.raises(InputError, match="one row per flow and network"):
-            Worlds(PROBLEM, {0: broken})
+            Trials(PROBLEM, {0: broken})
 
 
 def test_small_cells_pool_seeds_evenly_and_large_ones_do_not(recordings):
-    assert Worlds(PROBLEM, recordings).pools([1, 2, 3]) == [[1], [2], [3]]
+    assert Trials(PROBLEM, recordings).pools([1, 2, 3]) == [[1], [2], [3]]
     short = make_problem(flows=40)
     few = {seed: draw_recording(short, model_of, seed, epochs=2) for seed in range(10)}
-    pools = np.array(Worlds(short, few).pools(range(10)))
+    pools = np.array(Trials(short, few).pools(range(10)))
     assert pools[:, 0].tolist() == list(range(10)) and 3 <= pools.shape[1] <= 5
     assert set(np.bincount(pools.ravel())) == {pools.shape[1]}
 
@@ -123,7 +128,7 @@ def test_small_cells_pool_seeds_evenly_and_large_ones_do_not(recordings):
 def test_settings_come_from_the_tuning_seeds_alone(recordings):
     others = {0: recordings[0]} | {seed + 10: recordings[seed] for seed in (1, 2)}
     first, second = (
-        climb(PROBLEM, each, ["ucb1", "m-ucb"], ["paper", "replayed"]).tables()
+        climb(PROBLEM, each, ["ucb1", "m-ucb"], ["paper", "replayed"])
         for each in (recordings, others)
     )
     pd.testing.assert_frame_equal(first["tuning"], second["tuning"])
@@ -133,7 +138,7 @@ def test_settings_come_from_the_tuning_seeds_alone(recordings):
     assert set(first["scores"]["seed"]) == {1, 2, 3}
 
     carried = first["tuning"].query("chosen and level == 'paper' and policy == 'ucb1'")["candidate"]
-    alone = climb(PROBLEM, recordings, carried, ["paper", "replayed"]).tables()["scores"]
+    alone = climb(PROBLEM, recordings, carried, ["paper", "replayed"])["scores"]
     query = "level == 'replayed' and settings == 'carried' and policy.str.startswith('ucb1')"
     assert (
         first["scores"].query(query)["mean_mos"].tolist() == alone.query(query)["mean_mos"].tolist()
@@ -141,7 +146,7 @@ def test_settings_come_from_the_tuning_seeds_alone(recordings):
 
 
 def test_regret_is_against_means_from_other_seeds(recordings):
-    scores = climb(PROBLEM, recordings, ["fixed:a"], ["paper", "replayed"]).tables()["scores"]
+    scores = climb(PROBLEM, recordings, ["fixed:a"], ["paper", "replayed"])["scores"]
     row = scores.query("level == 'replayed' and seed == 1").iloc[0]
     others = pd.concat([recordings[seed] for seed in (0, 2, 3)])
     means = others.groupby(["condition", "traffic_type", "network"])["mos"].mean().unstack()
@@ -155,24 +160,23 @@ def test_regret_is_against_means_from_other_seeds(recordings):
 
 
 def test_threads_change_nothing_at_the_papers_horizon(recordings):
-    tables = []
-    for jobs in (1, 2):
-        specs = [parse_policy(name) for name in ("thompson", "random")]
-        ladder = Ladder(Worlds(PROBLEM, recordings), specs, [1, 2], [0], jobs)
-        ladder.run_paper_horizon("resampled", 10_000)
-        tables.append(ladder.tables())
-    pd.testing.assert_frame_equal(tables[0]["scores"], tables[1]["scores"])
-    curve = tables[0]["regret_curves"].query("policy == 'random'").iloc[-1]
-    per_flow = tables[0]["scores"].query("policy == 'random'")["expected_regret"].mean()
+    policies, levels = ["thompson", "random"], ["resampled"]
+    alone, threaded = (
+        climb(PROBLEM, recordings, policies, levels, jobs=jobs, paper_horizon=10_000)["scores"]
+        for jobs in (1, 2)
+    )
+    pd.testing.assert_frame_equal(alone, threaded)
+    long = alone.query("horizon == 'paper' and policy == 'random'")
+    curve, per_flow = regret_curves(long).iloc[-1], long["expected_regret"].mean()
     assert (curve["flows"], curve["regret"]) == pytest.approx((10_000, 10_000 * per_flow))
 
 
 def test_recovery_and_ties_by_hand():
     epoch, zeros = np.repeat([0, 1, 2], 100), np.zeros(300, int)
-    schedule = Schedule(
+    contexts = Contexts(
         zeros, epoch, epoch, zeros, zeros, np.ones((300, 2), bool), np.zeros((300, 2))
     )
-    yardstick = Yardstick(schedule, np.array([[[4, 3]], [[3, 4]], [[4, 3.99]]]))
+    yardstick = Yardstick(contexts, np.array([[[4, 3]], [[3, 4]], [[4, 3.99]]]))
     late = yardstick.metrics(yardstick.regret((np.arange(300) >= 130).astype(int)))
     # The window of flows 26 to 35 is the first with under half of its choices stale.
     assert (late["recovery_flows"], late["recovered_share"]) == (26, 1)
@@ -200,8 +204,8 @@ def test_users_learn_apart_unless_they_share_an_agent():
     flows = {0: draw_recording(problem, model_of, 0, users=20)}
     spec = parse_policy("ucb1,alpha=0.01")
     for shared, least, most in ((False, 0.5, 0.5), (True, 0.0, 0.3)):
-        world = Worlds(problem, flows, shared_agent=shared).build("replayed", [0])
-        choices = world.play(lambda seed: build_policy(spec, problem, seed))
+        trial = Trials(problem, flows, shared_agent=shared).build("scenario", "replayed", [0])
+        choices = trial.choices(spec)
         assert least <= min(choices.mean(), 1 - choices.mean()) <= most
 
 
@@ -221,7 +225,7 @@ def test_a_policy_that_raises_is_listed_and_the_others_go_on(recordings, tmp_pat
         "        if outcome.delay_s < 0.2: raise KeyError('too quick')\n"
     )
     name = f"{tmp_path}/late.py:Late"
-    tables = climb(PROBLEM, recordings, [name, "random"], ["paper", "replayed"]).tables()
+    tables = climb(PROBLEM, recordings, [name, "random"], ["paper", "replayed"])
     scored = set(tables["scores"][["level", "policy"]].itertuples(index=False, name=None))
     assert scored == {("paper", name), ("paper", "random"), ("replayed", "random")}
     assert tables["failures"]["seed"].tolist() == [0, 1, 2, 3]

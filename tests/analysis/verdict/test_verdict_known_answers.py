@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from scipy.stats import binom
 
 from netsel import analysis
-from netsel_analysis.ladder.worlds import Worlds
+from netsel_analysis.ladder.steps import mean_mos
 from netsel_analysis.models.families import PAPER_MODEL, KpiModel
 from netsel_analysis.models.synthetic import paper_models, true_mean_mos
 
@@ -33,17 +33,17 @@ PROBLEM = make_problem()
 @pytest.fixture(autouse=True)
 def no_true_means(monkeypatch):
     """The verdict does not use regret, and its true means would take most of the time."""
-    monkeypatch.setattr(Worlds, "paper_means", lambda self, seed: np.full((2, 2, 2), np.nan))
+    unknown = np.full((2, 2, 2), np.nan)
+    monkeypatch.setattr("netsel_analysis.ladder.trials.true_means", lambda *_: unknown)
 
 
 def verdicts(default_studies, record, paper_world, levels=None):
     """Each study has 10 judging and 3 tuning seeds of 300 flows, and five contrasts."""
     for study in range(int(os.environ.get("NETSEL_KNOWN_ANSWER_STUDIES", default_studies))):
         recordings = {seed: record(seed) for seed in range(13 * study, 13 * study + 13)}
-        ladder = climb(
-            PROBLEM, recordings, POLICIES, levels, tuning_seeds=3, paper_world=paper_world
-        )
-        yield analysis.verdict(ladder.tables()["scores"], CONTRASTS)
+        options = {"tuning_seeds": 3, "measure": mean_mos, "paper_world": paper_world}
+        tables = climb(PROBLEM, recordings, POLICIES, levels, **options)
+        yield analysis.verdict(tables["scores"], CONTRASTS)
 
 
 def rate(name, events):

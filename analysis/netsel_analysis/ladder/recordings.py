@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from netsel_analysis.models.families import KPIS
 from netsel_bridge.errors import InputError, unknown_name
 
 OUTCOMES = (*KPIS, "offered_mbps", "jitter_s")
+Outcomes = dict[str, np.ndarray]  # [flow, network], by a name of `OUTCOMES`
 
 
 def codes(column: pd.Series, names: Sequence[str]) -> np.ndarray:
@@ -31,8 +33,11 @@ def in_recorded_order(flows: pd.DataFrame, networks: Sequence[str]) -> pd.DataFr
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """`available` and `signal_db` are [flow, network]; the rest are [flow]."""
+class Contexts:
+    """What is known of flows before any choice.
+
+    `available` and `signal_db` are [flow, network]; the rest are [flow].
+    """
 
     user: np.ndarray
     epoch: np.ndarray
@@ -45,7 +50,10 @@ class Schedule:
     def __len__(self) -> int:
         return len(self.user)
 
-    def stretched(self, flows: int, rng: np.random.Generator) -> "Schedule":
+    def after(self, flows: int) -> "Contexts":
+        return Contexts(*(column[flows:] for column in vars(self).values()))
+
+    def stretched(self, flows: int, rng: np.random.Generator) -> "Contexts":
         """Lengthen every epoch alike, and draw traffic types from those of its condition."""
         position = np.arange(flows) * (len(self) / flows)
         rows = position.astype(np.int64)
@@ -57,7 +65,7 @@ class Schedule:
                 self.traffic_type[self.condition == each], len(inside)
             )
         time_s = np.interp(position, np.arange(len(self)), self.time_s) * (flows / len(self))
-        return Schedule(
+        return Contexts(
             *(self.user[rows], self.epoch[rows], condition, traffic_type, time_s),
             *(self.available[rows], self.signal_db[rows]),
         )
@@ -65,10 +73,10 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Recording:
-    """`outcomes` is [flow, network, `OUTCOMES`]. Its loss is NaN where nothing was observed."""
+    """One seed's flows. Their loss is NaN where nothing was observed."""
 
-    schedule: Schedule
-    outcomes: np.ndarray
+    contexts: Contexts
+    outcomes: Outcomes
 
     @classmethod
     def from_table(
@@ -77,7 +85,7 @@ class Recording:
         flows = in_recorded_order(flows, networks)
         shape = (-1, len(networks))
         first = flows.iloc[:: len(networks)]
-        schedule = Schedule(
+        contexts = Contexts(
             first["user"].to_numpy(np.int64),
             first["epoch"].to_numpy(np.int64),
             first["condition"].to_numpy(np.int64),
@@ -86,9 +94,19 @@ class Recording:
             flows["available"].to_numpy(bool).reshape(shape),
             flows["signal_db"].to_numpy(float).reshape(shape),
         )
-        outcomes = flows.reindex(columns=OUTCOMES).to_numpy(float)
-        return cls(schedule, outcomes.reshape(*shape, len(OUTCOMES)))
+        outcomes = flows.reindex(columns=OUTCOMES)
+        return cls(contexts, {x: outcomes[x].to_numpy(float).reshape(shape) for x in OUTCOMES})
 
-    @property
-    def observed(self) -> np.ndarray:
-        return self.schedule.available & ~np.isnan(self.outcomes[..., KPIS.index("loss_rate")])
+    @cached_property
+    def observations(self) -> tuple[np.ndarray, np.ndarray]:
+        """A column for each observed outcome: its condition, type and network; its `OUTCOMES`."""
+        contexts = self.contexts
+        flow, network = np.nonzero(contexts.available & ~np.isnan(self.outcomes["loss_rate"]))
+        keys = np.stack([contexts.condition[flow], contexts.traffic_type[flow], network])
+        return keys, np.stack([self.outcomes[name][flow, network] for name in OUTCOMES])
+
+    def typical_cell_flows(self) -> float:
+        """How many outcomes share their condition, type and network with the median outcome."""
+        keys, _ = self.observations
+        _, cell, sizes = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
+        return float(np.median(sizes[cell]))
