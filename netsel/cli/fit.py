@@ -1,5 +1,6 @@
 """`netsel fit`: the paper's families fitted to measured traces."""
 
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,6 +27,12 @@ def fit(
             help="What a column holds, as in speed=throughput_kbps or ping=ignore. Repeatable.",
         ),
     ] = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="VALUE", help="A value that means 'not measured', such as -1. Repeatable."
+        ),
+    ] = None,
     network: Annotated[
         list[str] | None, typer.Option(help="Fit only this network, such as LTE. Repeatable.")
     ] = None,
@@ -44,7 +51,7 @@ def fit(
     from netsel_analysis.traces.reading import read_trace
 
     renames = dict(_rename(text) for text in column or ())
-    read = {str(path): read_trace(path, renames) for path in dict.fromkeys(traces)}
+    read = {str(path): read_trace(path, renames, missing or ()) for path in dict.fromkeys(traces)}
     notes = {source: trace.attrs["notes"] for source, trace in read.items()}
     trace = pd.concat(read.values(), ignore_index=True)
     if network:
@@ -85,26 +92,27 @@ def _only(trace: "pd.DataFrame", networks: list[str]) -> "pd.DataFrame":
 
 
 def _network_text(network: str, rows: "pd.DataFrame") -> str:
+    from tabulate import tabulate
+
     from netsel_analysis.models.goodness import PARAMETERS
 
-    layout = "    {:<16}{:>8}  {:<58}{:>6}{:>10}{:>10}{:>10}"
     title = f"  {network}"
     if silent_share := rows["silent_share"].iloc[0]:
         title += f" ({silent_share:.1%} delivered nothing, and are left out)"
-    lines = [title, layout.format("KPI", "samples", "fit", "KS", "W", "paper KS", "paper W")]
+    cells = []
     for row in rows.itertuples():
-        if not row.samples:
-            lines.append(f"    {row.kpi:<16}{0:>8}  not measured")
-            continue
         first, second = PARAMETERS[row.kpi]
         family = f"{row.family}({first} {row.parameter_1:.4g}, {second} {row.parameter_2:.4g})"
-        line = layout.format(
-            *(row.kpi, row.samples, "always 0" if row.zero_share == 1 else family),
-            *(f"{row.ks:.3f}", f"{row.wasserstein:.3g}"),
-            *(f"{row.paper_ks:.3f}", f"{row.paper_wasserstein:.3g}"),
-        )
-        lines.append(line + ("  (few samples)" if row.samples < _FEW_SAMPLES else ""))
-    return "\n".join(lines)
+        figures = [
+            "always 0" if row.zero_share == 1 else family,
+            *(row.ks, row.wasserstein, row.paper_ks, row.paper_wasserstein),
+            "(few samples)" if row.samples < _FEW_SAMPLES else "",
+        ]
+        cells.append([row.kpi, row.samples, *(figures if row.samples else ["not measured"])])
+    header = ["KPI", "samples", "fit", "KS", "W", "paper KS", "paper W", ""]
+    formats = ["", "", "", ".3f", ".3g", ".3f", ".3g"]
+    table = tabulate(cells, header, "plain", floatfmt=formats, numalign="right")
+    return f"{title}\n{textwrap.indent(table, '    ')}"
 
 
 def _save(

@@ -177,6 +177,12 @@ def test_rows_per_technology_and_rounding_off(tmp_path):
         table_from(tmp_path, f"{HEADER}drone,lte,{CURVE}\n").coefficients("drone", "wifi")
 
 
+def test_a_column_of_numbers_that_is_not_read_is_named(tmp_path):
+    with pytest.warns(UserWarning, match="'max_mbit' is not read") as warned:
+        table_from(tmp_path, f"{HEADER.strip()},max_mbit,source\ndrone,,{CURVE},6,ours\n")
+    assert len(warned) == 1
+
+
 def test_a_table_travels_unchanged():
     assert pickle.loads(pickle.dumps(TABLE)) == TABLE
     assert msgspec.json.decode(msgspec.json.encode(TABLE), type=MosTable) == TABLE

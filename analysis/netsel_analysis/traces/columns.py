@@ -15,11 +15,22 @@ _ROUND_TRIP = rf"(?:round{_GAP}trip|rtt|ping)"
 _NAME = re.compile(
     rf"(?:(?P<series>.+?)[\W_]+)??{_GAP}{_FILLER}(?:"
     rf"(?P<throughput_mbps>throughput|goodput|(?:bit|data){_GAP}rate)"
-    rf"|(?P<loss_rate>(?P<echoed>{_ROUND_TRIP}{_GAP}{_FILLER})?loss)"
+    rf"|(?P<loss_rate>(?P<echoed>{_ROUND_TRIP}{_GAP}{_FILLER})?(?:loss|lost(?={_GAP}percent)))"
     rf"|(?P<round_trip>{_ROUND_TRIP}(?:{_GAP}(?:time|delay|latency|rtt))?)"
     rf"|(?P<delay_s>delay|latency|owd)"
     rf"){_GAP}{_FILLER}(?:in[ _])?(?P<unit>.*)",
     re.IGNORECASE,
+)
+# Speed tests and iperf have other words for throughput, or give only its unit.
+_LOOSE_THROUGHPUT = re.compile(
+    rf"(?:(?:(?P<series>.+?)[\W_]+)??{_FILLER}(?:bandwidth|download|downlink|dl)|{_FILLER})"
+    rf"{_GAP}(?:speed|rate)?{_GAP}(?:in[ _])?"
+    rf"(?P<unit>[kmg]?b(?:its?|ytes?)?(?:p|[\W_]+|{_GAP}per{_GAP})s.*)",
+    re.IGNORECASE,
+)
+# Before a KPI, these words name the other direction or a statistic, not a network.
+_NOT_A_NETWORK = re.compile(
+    r"ul|up|uplink|upload|min|minimum|max|maximum|peak|median|std|stdev|stddev|sd|mdev|var|p\d+"
 )
 _LONGEST_NAME = 100
 
@@ -43,21 +54,40 @@ class KpiColumn(NamedTuple):
     unit: str
     scale: float | None
     round_trip: bool
+    loosely_named: bool = False
+
+    @property
+    def is_readable(self) -> bool:
+        """False for an unknown unit, and for a column such as `ul_bitrate_bps` or `max_rtt_ms`."""
+        words = re.split(r"[\W_]+", self.series.lower())
+        return self.scale is not None and not any(map(_NOT_A_NETWORK.fullmatch, words))
+
+    def factor(self, unit: str) -> float | None:
+        """What converts a cell with a unit of its own, such as `1.2 s`, to the column's unit."""
+        scale = _scale(self.kpi, unit.replace("%", "percent"))
+        return scale / self.scale if scale and self.scale else None
 
 
 def kpi_column(name: str) -> KpiColumn | None:
     """Understand names such as `delay_ms`, `RTT [ms]` and `WiFi bit rate (Mbps)`."""
-    match = _NAME.fullmatch(name.replace("%", " percent")) if len(name) <= _LONGEST_NAME else None
+    if len(name) > _LONGEST_NAME:
+        return None
+    match = _NAME.fullmatch(name.replace("%", " percent"))
     if match is None:
+        match = _LOOSE_THROUGHPUT.fullmatch(name)
+        if match and (scale := _scale("throughput_mbps", match["unit"])):
+            unit = column_key(match["unit"])
+            return KpiColumn(match["series"] or "", "throughput_mbps", unit, scale, False, True)
         return None
     kpi = next((kpi for kpi in KPIS if match[kpi]), "delay_s")
-    unit = column_key(match["unit"])
-    scale = _rate_scale(match["unit"]) if kpi == "throughput_mbps" else _SCALES[kpi].get(unit)
+    unit, scale = column_key(match["unit"]), _scale(kpi, match["unit"])
     round_trip = bool(match["round_trip"] or match["echoed"])
     return KpiColumn(match["series"] or "", kpi, unit, scale, round_trip)
 
 
-def _rate_scale(unit: str) -> float | None:
+def _scale(kpi: str, unit: str) -> float | None:
+    if kpi in _SCALES:
+        return _SCALES[kpi].get(column_key(unit))
     match = _RATE_UNIT.fullmatch(column_key(unit))
     if match is None:
         return None

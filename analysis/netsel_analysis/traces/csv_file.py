@@ -1,36 +1,30 @@
-"""Read named columns from a user's CSV file: coefficient tables and measured traces alike."""
+"""Read columns from a user's CSV file: measured traces and MOS tables alike."""
 
 import csv
 import io
-import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
-from os import PathLike
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from netsel_analysis.traces.csv_cells import (
-    Columns,
-    NumberColumn,
-    TextColumn,
-    evident_decimal_mark,
-    parse_numbers,
-    tidy_text,
-)
+from netsel_analysis.traces.csv_numbers import JOIN, MISSING, CellError, Notation, decimal_marks
 from netsel_bridge.errors import InputError
 
 MAX_BYTES = 256_000_000
 MAX_ROWS = 5_000_000
 
-_DELIMITERS = ",;\t|"
-_HEAD_CHARACTERS = 100_000
+_PUNCTUATION = ",;\t|"
 _HEAD_ROWS = 100
+_BATCH_ROWS = 200
+_NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s*", re.IGNORECASE)
 # A spreadsheet's summary of the rows above it.
 _SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
-# Below this size, importing Arrow takes longer than it saves.
-_ARROW_FROM_BYTES = 200_000
 
 
 def column_key(name: str) -> str:
@@ -38,146 +32,178 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
 
 
+def tidy_text(text: str) -> str:
+    """Text without outer or repeated spaces."""
+    return " ".join(text.split())
+
+
 class CsvFile:
-    """A UTF-8 table whose header is the early row with the most names that `is_known` accepts."""
+    """A table whose header is the early row with the most names that `is_known` accepts.
+
+    Without a header, the columns are named 1, 2 and so on. `notes` says what was passed over.
+    """
 
     def __init__(
-        self, path: str | PathLike[str], is_known: Callable[[str], bool], max_bytes: int = MAX_BYTES
+        self, path: Path, is_known: Callable[[str], bool], max_bytes: int = MAX_BYTES
     ) -> None:
-        self.path = Path(path)
-        if self.path.is_dir() or not self.path.exists():
-            raise InputError(f"{self.path}: no such file")
-        with self.path.open("rb") as file:
-            self._content = file.read(max_bytes + 1)
-        if len(self._content) > max_bytes:
-            raise InputError(f"{self.path} is larger than the limit of {max_bytes / 1e6:g} MB")
-        try:
-            head = self._content.decode("utf-8-sig")[:_HEAD_CHARACTERS]
-        except UnicodeDecodeError:
-            raise InputError(f"{self.path} is not UTF-8 text; save it as CSV UTF-8") from None
-        if "\0" in head:
-            raise InputError(f"{self.path} has NUL characters; save it as CSV UTF-8")
-        self._find_header(head, is_known)
-        self._decimal_mark: str | None = "."
-        if self._delimiter != ",":
-            cells = re.split(f'[{self._delimiter}\r\n" ]', head)
-            default = None if self._delimiter == ";" else "."
-            self._decimal_mark = evident_decimal_mark(cells) or default
-        self._named_width = max(i for i, name in enumerate(self.header) if name) + 1
-        self.summary_rows: set[tuple[str, ...]] = set()
+        from bs4 import UnicodeDammit  # slow to import, and most scenarios read no file
 
-    def _find_header(self, head: str, is_known: Callable[[str], bool]) -> None:
-        best = (-1, 0)
-        for delimiter in _DELIMITERS:
-            reader = _reader(io.StringIO(head, newline=""), delimiter)
-            for row in itertools.islice(reader, _HEAD_ROWS):
-                cells = list(map(tidy_text, row))
-                known = sum(map(is_known, cells))
-                rank = (known, sum(map(bool, cells)) if known or len(cells) > 1 else 0)
-                if any(cells) and rank > best:
-                    best, self.header = rank, cells
-                    self._delimiter, self._header_lines = delimiter, reader.line_num
-        if best[0] < 0:
-            raise InputError(f"{self.path} is empty")
+        self.path = path
+        self.notes: list[str] = []
+        if path.is_dir() or not path.exists():
+            raise InputError(f"{path}: no such file")
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+        if len(content) > max_bytes:
+            raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
+        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        if JOIN in text:
+            raise InputError(f"{path} is not plain text; save it as CSV UTF-8")
+        self._utf8 = text.encode()
+        candidates = [row for mark in _PUNCTUATION + " " for row in self._ranked(mark, is_known)]
+        if not content or not candidates:
+            raise InputError(f"{path} is empty")
+        rank, self._delimiter, self._rows_above, self.header = max(candidates, key=lambda c: c[0])
+        if not rank[0] and any(map(_NUMBER.fullmatch, self.header)):
+            self._rows_above -= 1
+            self.header = [str(position + 1) for position in range(len(self.header))]
+            self.notes.append(
+                f"no header: the data start in row {self._rows_above + 1}, and the columns are "
+                "named by position"
+            )
 
-    def read(self, numbers: Sequence[NumberColumn], texts: Sequence[int]) -> Columns:
-        """Read columns by position.
+    def _reader(self, delimiter: str) -> Any:
+        lines = io.TextIOWrapper(io.BytesIO(self._utf8), "utf-8", newline="")
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
-        Empty rows, comments and repeated headers are passed over. So are rows such as "Total",
-        which go into `summary_rows`.
+    def _ranked(self, delimiter: str, is_known: Callable[[str], bool]) -> Iterator[Any]:
+        """Each early row, split at `delimiter`, with how much it looks like the header.
+
+        A header has known names, and as many cells as the rows of data. If no row has a known name,
+        the first row that is as wide as most of the data ranks highest.
         """
-        worth_trying = len(self._content) >= _ARROW_FROM_BYTES
-        if worth_trying and (columns := self._read_with_arrow(numbers, texts)):
-            return columns
-        positions = [*(column.position for column in numbers), *texts]
-        cells: list[list[str]] = [[] for _ in positions]
-        distinct: dict[str, str] = {}
-        for count, (_, row) in enumerate(self._rows()):
-            if count == MAX_ROWS:
-                raise self._too_many_rows()
-            for column, position in zip(cells, positions, strict=True):
-                cell = row[position].strip()
-                column.append(distinct.setdefault(cell, cell))
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # `_rows` reports it, if this is the file's delimiter
+            rows += islice(self._reader(delimiter), _HEAD_ROWS + 1)
+        if delimiter == " ":  # spaces at the end of a line are no cell
+            rows = [row[: _filled_width(row)] for row in rows]
+        words = [[cell for cell in row if cell and not _NUMBER.fullmatch(cell)] for row in rows]
+        word_share = sum(map(len, words)) / (sum(map(len, rows)) or 1)
+        data = [row for row in rows if any(_NUMBER.fullmatch(c.split(" ")[0]) for c in row)]
+        widths = Counter(width for row in data for width in {len(row), _filled_width(row)})
+        for count, (row, found) in enumerate(zip(rows[:_HEAD_ROWS], words, strict=False), 1):
+            if not (width := _filled_width(row)):
+                continue
+            is_comment = row[0].startswith("#")
+            if delimiter == " " and row[0] == "#":  # as gnuplot's data files have it
+                row, width = row[1:], width - 1
+            is_unsplit = (delimiter == " " or width == 1) and set(_PUNCTUATION) & set("".join(row))
+            alike = 0 if is_unsplit else max(widths[len(row)], widths[width])
+            if known := sum(map(is_known, found)):
+                rank: list[float] = [True, alike > 0, known, len(found), alike, not is_comment]
+            else:
+                rank = [False, not is_comment, alike, -word_share, width > 1]
+            yield rank, delimiter, count, list(map(tidy_text, row))
 
-        def place(column: NumberColumn, row: int) -> str:
-            return f"{self.place(row)}, column {self.header[column.position]!r}"
-
-        return Columns(
-            parse_numbers(numbers, cells[: len(numbers)], place, self._decimal_mark),
-            [_text_column(column) for column in cells[len(numbers) :]],
+    def read(
+        self,
+        numbers: Mapping[int, Callable[[str], float | None]],
+        texts: Sequence[int],
+        missing: Collection[str] = (),
+    ) -> tuple[list[NDArray[np.float64]], list[list[str]]]:
+        """Columns of numbers and of text, by position. See `Notation.factor` for `numbers`."""
+        columns: dict[int, list[str]] = {position: [] for position in (*numbers, *texts)}
+        rows, count = self._rows(), 0
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            if (count := count + len(batch)) > MAX_ROWS:
+                raise InputError(f"{self.path} has more than the limit of {MAX_ROWS:,} rows")
+            cells = list(zip(*batch, strict=False))
+            for position, column in columns.items():
+                column.append(JOIN.join(cells[position]))
+        marks = self._marks([batch for position in numbers for batch in columns[position]])
+        missing = MISSING | {text.strip().lower() for text in missing}
+        return (
+            [self._numbers(i, columns[i], Notation(*marks, missing, numbers[i])) for i in numbers],
+            [JOIN.join(columns[i]).split(JOIN)[:count] for i in texts],
         )
 
     def place(self, row: int) -> str:
         """The file and line of a row that `read` returned, for an error message."""
-        line, _ = next(itertools.islice(self._rows(), row, None))
-        return f"{self.path}, line {line}"
+        next(islice(self._rows(), row, None))
+        return f"{self.path}, line {self._line}"
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig", newline="")
-        reader = _reader(itertools.islice(lines, self._header_lines, None), self._delimiter)
-        width = len(self.header)
-        last_line = self._header_lines
+    def _marks(self, batches: list[str]) -> tuple[str, str]:
+        """The decimal mark and the separator of thousands, or "" where the file is unclear."""
+        if self._delimiter != ",":  # other columns, such as a latitude, may show the mark
+            batches = [*batches, *map(JOIN.join, islice(self._rows(), _HEAD_ROWS))]
+        shown = decimal_marks(JOIN.join(batches))
+        if len(shown) == 1:
+            return shown, ".,".replace(shown, "")
+        return "" if shown or self._delimiter == ";" else ".", ""
+
+    def _numbers(self, position: int, batches: list[str], notation: Notation) -> NDArray[Any]:
+        try:
+            return np.fromiter(chain.from_iterable(map(notation.parse, batches)), np.float64)
+        except CellError as error:
+            row = JOIN.join(batches).split(JOIN).index(error.cell)
+            message = f"{self.place(row)}, column {self.header[position]!r}: {error}"
+            raise InputError(message) from error
+
+    def _rows(self) -> Iterator[list[str]]:
+        """The rows of data. `_line` is where the latest one starts."""
+        reader, width = self._reader(self._delimiter), len(self.header)
+        # Most rows are data, and their length and first character are enough to tell.
+        initials = {word[:1] for word in ("", "#", self.header[0], *_SUMMARY_WORDS)}
+        initials |= {initial.upper() for initial in initials}
+        for _ in islice(reader, self._rows_above):
+            pass
+        last_line = reader.line_num
         try:
             for row in reader:
-                line, last_line = last_line + 1, self._header_lines + reader.line_num
-                if self._holds_no_data(row):
-                    continue
-                if len(row) < self._named_width or "".join(row[width:]).strip():
-                    raise InputError(
-                        f"{self.path}, line {line}: {len(row)} cells where the header has "
-                        f"{width}, in the row that starts {row[0][:40]!r}"
-                    )
-                if last_line > line and any(self._delimiter in c for c in row if "\n" in c):
-                    raise InputError(f"{self.path}, line {line}: a quotation mark is not closed")
-                yield line, row
+                self._line, last_line = last_line + 1, reader.line_num
+                if len(row) != width or row[0][:1] in initials or (width == 1 and " " in row[0]):
+                    if self._holds_no_data(row):
+                        continue
+                    self._check_length(row)
+                if last_line > self._line and any(self._delimiter in c for c in row if "\n" in c):
+                    raise self._fault("a quotation mark is not closed")
+                yield row
         except csv.Error as error:
             raise InputError(f"{self.path}, line {last_line + 1}: {error}") from None
 
     def _holds_no_data(self, row: list[str]) -> bool:
+        """True for an empty row, a comment, a summary such as "Total" or the header again."""
         first = row[0].strip() if row else ""
         if first.lower() in _SUMMARY_WORDS:
-            self.summary_rows.add(tuple(row))
+            if (note := f"rows that start with {first!r} are left out") not in self.notes:
+                self.notes.append(note)
             return True
-        if not first or first.startswith("#"):
-            is_short_comment = bool(first) and len(row) < self._named_width
-            if is_short_comment or not "".join(row[1:]).strip():
-                return True
-        return first == self.header[0] and list(map(tidy_text, row)) == self.header
+        if first.startswith("#"):  # in a full row, it may be a name, such as #1 or #N/A
+            return first.split()[0] == "#" or _filled_width(row) == 1 or not self._fits(row)
+        if first == self.header[0] and list(map(tidy_text, row)) == self.header:
+            return True
+        return not first and not _filled_width(row)
 
-    def _read_with_arrow(
-        self, numbers: Sequence[NumberColumn], texts: Sequence[int]
-    ) -> Columns | None:
-        """The same columns as `read` gives, or None for a file that needs reading row by row."""
-        if self._decimal_mark is None or re.search(rb"\r(?!\n)", self._content):
-            return None
-        from netsel_analysis.traces.arrow_columns import read_plain_rows
+    def _fits(self, row: list[str]) -> bool:
+        return _filled_width(self.header) <= len(row) and _filled_width(row) <= len(self.header)
 
-        def drop_if_no_data(line: re.Match[bytes]) -> bytes:
-            row: list[str] = next(_reader(iter([line[1].decode()]), self._delimiter), [])
-            return b"" if self._holds_no_data(row) else line[0]
-
-        # Lines that are blank, or that start as a comment, the header or a summary does.
-        starts = "|".join(map(re.escape, ("#", self.header[0] or "#", *_SUMMARY_WORDS)))
-        suspect = rf'(?i)\n([ \t",;|]*(?:(?:{starts}).*|\r?(?=\n|\Z)))'
-        after_header = self._content.split(b"\n", self._header_lines)[self._header_lines :]
-        try:
-            body = re.sub(suspect.encode(), drop_if_no_data, b"\n".join([b"", *after_header]))
-        except csv.Error:
-            return None
-        if body.count(b"\n") > MAX_ROWS:
-            raise self._too_many_rows()
+    def _check_length(self, row: list[str]) -> None:
         width = len(self.header)
-        return read_plain_rows(body, width, self._delimiter, self._decimal_mark, numbers, texts)
+        if not self._fits(row):
+            raise self._fault(
+                f"{len(row)} cells where the header has {width}, in the row that starts "
+                f"{row[0][:40]!r}"
+            )
+        if width == 1 and re.search(r"\S +[\d+-]", row[0]):
+            raise self._fault(f"the header names one column, but {row[0][:40]!r} may be several")
 
-    def _too_many_rows(self) -> InputError:
-        return InputError(f"{self.path} has more than the limit of {MAX_ROWS:,} rows")
+    def _fault(self, text: str) -> InputError:
+        return InputError(f"{self.path}, line {self._line}: {text}")
 
 
-def _reader(lines: Iterator[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
-def _text_column(cells: Sequence[str]) -> TextColumn:
-    index: dict[str, int] = {}
-    codes = [index.setdefault(cell, len(index)) for cell in cells]
-    return TextColumn(list(map(tidy_text, index)), np.array(codes, dtype=np.intp))
+def _filled_width(row: list[str]) -> int:
+    """The number of cells up to the last that is not empty."""
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return width

@@ -1,9 +1,12 @@
 """Measured traces and netsel's own flows, as one table of KPIs in netsel's units."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+import re
+import shlex
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +14,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from netsel_analysis.models.families import KPIS
-from netsel_analysis.traces.arrow_columns import text_column
+from netsel_analysis.models.families import KPIS, Floats
 from netsel_analysis.traces.columns import KpiColumn, kpi_column
-from netsel_analysis.traces.csv_cells import MISSING, Columns, NumberColumn, TextColumn
-from netsel_analysis.traces.csv_file import MAX_ROWS, CsvFile, column_key
+from netsel_analysis.traces.csv_file import MAX_ROWS, CsvFile, column_key, tidy_text
+from netsel_analysis.traces.csv_numbers import MISSING, CellError
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import THIN_TYPES
 
@@ -23,7 +25,8 @@ MAX_NETWORKS = 200
 
 # Beyond these, a column's unit must be wrong.
 _HIGHEST = {"throughput_mbps": 1e6, "delay_s": 3600.0, "loss_rate": 1.0}
-_EXAMPLE = {"throughput_mbps": "throughput_kbps", "delay_s": "rtt_ms", "loss_rate": "loss_percent"}
+_EXAMPLE = dict(zip(KPIS, ("throughput_kbps", "delay_ms", "loss_percent"), strict=True))
+_ROUND_TRIP_EXAMPLE = {"delay_s": "rtt_ms", "loss_rate": "ping_loss_percent"}
 _LABELS = ("network", "technology", "traffictype", "available")
 _UNAVAILABLE = ("false", "0", "0.0", "no", "n", "f")
 _AVAILABLE = ("true", "1", "1.0", "yes", "y", "t")
@@ -38,11 +41,23 @@ _UCC_COLUMNS = {
 }
 
 
-def read_trace(path: str | PathLike[str], columns: Mapping[str, str] | None = None) -> pd.DataFrame:
+class _Label(NamedTuple):
+    """A column of text as its distinct values, and for each row an index into them."""
+
+    values: list[str]
+    codes: NDArray[np.intp]
+
+
+def read_trace(
+    path: str | PathLike[str],
+    columns: Mapping[str, str] | None = None,
+    missing: str | float | Iterable[str | float] = (),
+) -> pd.DataFrame:
     """Read a CSV file, a Parquet file or a result folder.
 
     The table has `source`, `network`, `throughput_mbps`, one-way `delay_s` and `loss_rate`, NaN
     where not measured. `columns` renames the file's columns, as in `{"speed": "throughput_kbps"}`.
+    `missing` gives the values that the file writes for "not measured", such as -1 or "timeout".
     `attrs["notes"]` says what was read, converted and left out.
     """
     renames = {column_key(old): new for old, new in (columns or {}).items()}
@@ -56,22 +71,31 @@ def read_trace(path: str | PathLike[str], columns: Mapping[str, str] | None = No
         renames.get(key, _UCC_COLUMNS.get(key, "") if is_ucc else name)
         for key, name in zip(keys, table.header, strict=True)
     ]
-    notes: list[str] = []
+    notes = table.notes
     measured = _kpi_columns(table, names, notes)
     wanted = (*_LABELS, "state") if is_ucc else _LABELS
     label_positions = {
         key: i for i, name in enumerate(names) if (key := column_key(name)) in wanted
     }
-    numbers, texts = table.read(
-        [_number_column(position, column) for position, column in measured.items()],
-        list(label_positions.values()),
-    )
-    if isinstance(table, CsvFile) and table.summary_rows:
-        notes.append(f"rows left out, as totals or averages: {len(table.summary_rows)}")
-    for position, values in zip(measured, numbers, strict=True):
-        if len(values) and np.isnan(values).all():
-            notes.append(f"column {table.header[position]!r} is empty")
-    labels = dict(zip(label_positions, texts, strict=True))
+    read = {*measured, *label_positions.values()}
+    if unread := [name for i, name in enumerate(table.header) if name and i not in read]:
+        notes.append(f"columns not read: {', '.join(unread)}")
+    sentinels = list(map(str, [missing] if isinstance(missing, str | float | int) else missing))
+    units = {position: column.factor for position, column in measured.items()}
+    try:
+        numbers, texts = table.read(units, list(label_positions.values()), sentinels)
+    except InputError as error:
+        if isinstance(cause := error.__cause__, CellError) and re.search(r"[^\d.,\s-]", cause.cell):
+            raise InputError(f"{error}; {_missing_hint(cause.cell.strip())}") from None
+        raise
+    numbers = [
+        _checked(table, position, measured[position], values, sentinels)
+        for position, values in zip(measured, numbers, strict=True)
+    ]
+    labels = {}
+    for key, cells in zip(label_positions, texts, strict=True):
+        codes, values = pd.factorize(np.array(cells, dtype=object))
+        labels[key] = _Label(list(map(tidy_text, values)), codes)
     series = _series(list(measured.values()), numbers)
     trace = _tidy(str(path), series, labels, notes)
     trace.attrs["notes"] = notes
@@ -83,6 +107,7 @@ class _ParquetFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.notes: list[str] = []
         try:
             metadata = pq.read_metadata(path)
             self.header: list[str] = metadata.schema.to_arrow_schema().names
@@ -94,22 +119,21 @@ class _ParquetFile:
     def _unreadable(self, error: Exception) -> InputError:
         return InputError(f"cannot read {self.path}: {' '.join(str(error).split())}")
 
-    def read(self, numbers: Sequence[NumberColumn], texts: Sequence[int]) -> Columns:
-        names = [self.header[i] for i in (*(column.position for column in numbers), *texts)]
+    def read(
+        self, numbers: Collection[int], texts: Sequence[int], missing: Collection[str]
+    ) -> tuple[list[Floats], list[Sequence[str]]]:
+        names = [self.header[position] for position in (*numbers, *texts)]
         try:
             with pq.ParquetFile(self.path) as file:
                 stored = file.read(names).select(names).columns
             values = [column.cast(pa.float64()).to_numpy() for column in stored[: len(numbers)]]
-            found = [text_column(column) for column in stored[len(numbers) :]]
+            labels = [column.cast(pa.string()).fill_null("") for column in stored[len(numbers) :]]
+            return values, [column.to_numpy() for column in labels]
         except (OSError, ValueError, KeyError, pa.ArrowException) as error:
             raise self._unreadable(error) from None
-        for column, name, value in zip(numbers, names, values, strict=False):
-            if not (allowed := column.allows(value)).all():
-                raise InputError(
-                    f"{self.path}, row {allowed.argmin()}, column {name!r}: "
-                    f"{value[allowed.argmin()]:g} is not from 0 to {column.highest:g}"
-                )
-        return Columns(values, found)
+
+    def place(self, row: int) -> str:
+        return f"{self.path}, row {row}"
 
 
 def _open(path: Path, renames: Mapping[str, str]) -> CsvFile | _ParquetFile:
@@ -144,30 +168,32 @@ def _refuse_incomplete(table: Path) -> None:
 def _kpi_columns(
     table: CsvFile | _ParquetFile, names: Sequence[str], notes: list[str]
 ) -> dict[int, KpiColumn]:
-    """The KPI columns by position. A one-way measurement wins over a round trip."""
+    """The KPI columns by position. One way wins over a round trip, "bit rate" over "bandwidth"."""
     chosen: dict[tuple[str, str], tuple[int, KpiColumn]] = {}
     found = [(i, column) for i, name in enumerate(names) if (column := kpi_column(name))]
+    if any(c.kpi == "throughput_mbps" and c.is_readable and not c.loosely_named for _, c in found):
+        found = [(position, column) for position, column in found if not column.loosely_named]
     for position, column in sorted(found, key=lambda item: item[1].round_trip):
         name = table.header[position]
-        other_position, other = chosen.get((column.series, column.kpi), (position, None))
         if not column.unit and not column.series:
+            example = (_ROUND_TRIP_EXAMPLE if column.round_trip else _EXAMPLE)[column.kpi]
             raise InputError(
                 f"{table.path}: column {name!r} names no unit; rename it, or pass for example "
-                f"--column {name}={_EXAMPLE[column.kpi]}"
+                f"{_column_option(name, example)}"
             )
-        if column.scale is None:
-            notes.append(f"column {name!r} is not read: it has no unit that netsel knows")
-        elif other is None:
-            chosen[column.series, column.kpi] = (position, column)
-        elif other.round_trip == column.round_trip:
+        if not column.is_readable:
+            continue
+        first, other = chosen.setdefault((column.series, column.kpi), (position, column))
+        if first != position and other.round_trip == column.round_trip:
             raise InputError(
-                f"{table.path}: columns {table.header[other_position]!r} and {name!r} hold the "
-                "same KPI; remove one, or pass --column NAME=ignore"
+                f"{table.path}: columns {table.header[first]!r} and {name!r} hold the same KPI; "
+                f"remove one, or pass {_column_option(name, 'ignore')}"
             )
     if not chosen:
+        faults = [f"{table.path} has no column with a KPI and its unit, such as rtt_ms", *notes]
         raise InputError(
-            f"{table.path} has no column with a KPI and its unit, such as throughput_mbps, "
-            f"rtt_ms or loss_percent; its columns are: {', '.join(table.header)[:300]}"
+            f"{'; '.join(faults)}; its columns are: {', '.join(table.header)[:300]}. Say what one "
+            f"holds, as in {_column_option(table.header[-1][:100], 'throughput_kbps')}"
         )
     for position, column in chosen.values():
         if column.round_trip:
@@ -176,17 +202,39 @@ def _kpi_columns(
     return dict(chosen.values())
 
 
-def _number_column(position: int, column: KpiColumn) -> NumberColumn:
-    scale = column.scale or 1.0
-    one_percent = 0.01 / scale if column.kpi == "loss_rate" else None
-    return NumberColumn(position, 0.0, _HIGHEST[column.kpi] / scale, one_percent)
+def _column_option(name: str, meaning: str) -> str:
+    return f"--column {shlex.quote(f'{name}={meaning}')}"
 
 
-def _series(
-    columns: Sequence[KpiColumn], numbers: Sequence[NDArray[np.float64]]
-) -> dict[str, NDArray[np.float64]]:
+def _missing_hint(cell: str) -> str:
+    return f"if it means 'not measured', pass --missing={shlex.quote(tidy_text(cell)[:40])}"
+
+
+def _checked(
+    table: CsvFile | _ParquetFile,
+    position: int,
+    column: KpiColumn,
+    values: Floats,
+    sentinels: Sequence[str],
+) -> Floats:
+    """A column's values with NaN for each sentinel, or an error for the first out of range."""
+    name, highest = table.header[position], _HIGHEST[column.kpi] / (column.scale or 1.0)
+    numeric = pd.to_numeric([text.replace(",", ".") for text in sentinels], errors="coerce")
+    values = np.where(np.isin(values, numeric), np.nan, values)
+    if (wrong := (values < 0) | (values > highest)).any():
+        value = f"{values[wrong.argmax()]:.15g}"
+        raise InputError(
+            f"{table.place(int(wrong.argmax()))}, column {name!r}: {value} is not from 0 to "
+            f"{highest:g}; check the column's unit or, {_missing_hint(value)}"
+        )
+    if len(values) and np.isnan(values).all():
+        table.notes.append(f"column {name!r} is empty")
+    return values
+
+
+def _series(columns: Sequence[KpiColumn], numbers: Sequence[Floats]) -> dict[str, Floats]:
     """For each series, its three KPIs as rows, in netsel's units and one way."""
-    series: dict[str, NDArray[np.float64]] = {}
+    series: dict[str, Floats] = {}
     for column, values in zip(columns, numbers, strict=True):
         values = np.minimum(values * (column.scale or 1.0), _HIGHEST[column.kpi])
         if column.round_trip:
@@ -197,12 +245,12 @@ def _series(
     return series
 
 
-def _rows_where(column: TextColumn, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+def _rows_where(column: _Label, test: Callable[[str], bool]) -> NDArray[np.bool_]:
     return np.array([test(text.lower()) for text in column.values], dtype=bool)[column.codes]
 
 
 def _rows_to_keep(
-    source: str, n_rows: int, labels: Mapping[str, TextColumn], notes: list[str]
+    source: str, n_rows: int, labels: Mapping[str, _Label], notes: list[str]
 ) -> NDArray[np.bool_]:
     left_out = {}
     if available := labels.get("available"):
@@ -220,7 +268,7 @@ def _rows_to_keep(
     return keep
 
 
-def _network_names(column: TextColumn, series: str) -> list[str]:
+def _network_names(column: _Label, series: str) -> list[str]:
     """Each value's name. Values that differ only in case take the first spelling."""
     spelling: dict[str, str] = {}
     names = []
@@ -232,8 +280,8 @@ def _network_names(column: TextColumn, series: str) -> list[str]:
 
 def _tidy(
     source: str,
-    series: Mapping[str, NDArray[np.float64]],
-    labels: Mapping[str, TextColumn],
+    series: Mapping[str, Floats],
+    labels: Mapping[str, _Label],
     notes: list[str],
 ) -> pd.DataFrame:
     n_rows = next(iter(series.values())).shape[1]

@@ -1,4 +1,5 @@
 import random
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -36,17 +37,10 @@ def read(tmp_path):
     return read
 
 
-@pytest.fixture(params=["row by row", "arrow"])
-def either_reader(request, monkeypatch):
-    if request.param == "arrow":
-        monkeypatch.setattr(csv_file, "_ARROW_FROM_BYTES", 0)
-
-
 def kpis(trace):
     return trace[list(KPIS)].to_numpy()
 
 
-@pytest.mark.usefixtures("either_reader")
 @pytest.mark.parametrize(
     "text",
     [
@@ -55,6 +49,13 @@ def kpis(trace):
         PLAIN.replace("\n", "\r"),
         PLAIN.replace(",", "\t"),
         PLAIN.replace(",", " , "),
+        PLAIN.replace(",", "|"),
+        PLAIN.replace(",", " "),
+        "# " + PLAIN.replace(",", "   ").replace("\n", " \n  "),
+        PLAIN.replace(",", "\t").encode("utf-16"),
+        PLAIN.replace("wifi", "# lte,1,2,3\nwifi"),
+        PLAIN.replace("13577", "13.577 Mbits/sec").replace("80.5", "80.5ms"),
+        HEADER + ROWS.replace("\n", ",\n"),
         PLAIN.replace(",", ";").replace(".", ","),
         PLAIN.replace(",", ";").replace(".", ",").replace("13577", "13.577"),
         PLAIN.replace("13577", '"13,577"'),
@@ -71,12 +72,10 @@ def test_files_as_people_save_them(read, text):
     assert kpis(trace) == pytest.approx(EXPECTED, nan_ok=True)
 
 
-@pytest.mark.usefixtures("either_reader")
 def test_other_columns_show_that_points_group_thousands(read):
     assert read("latitude;throughput_kbps\n51,89;7.082\n")["throughput_mbps"][0] == 7.082
 
 
-@pytest.mark.usefixtures("either_reader")
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -96,17 +95,22 @@ def test_other_columns_show_that_points_group_thousands(read):
         ("t;throughput_kbps\n1;915\n2;13.577\n", "line 3.*decimal mark"),
         ("x;throughput_kbps;rtt_ms\n0,5;7.082;80.5\n", "line 2.*decimal mark of '7.082'"),
         ("available,delay_s\nmaybe,1\n", "'maybe'"),
-        (PLAIN.encode("utf-16"), "UTF-8"),
+        (PLAIN.encode("utf-16-le"), "not plain text"),
+        ("time (s) throughput (kbps)\n1 350\n", "line 2.*'1 350' may be several"),
+        ("second throughput_kbps\n1 350\n2\n", "line 3: 1 cells"),
+        ("t;rtt_ms\n1,5\n", "line 2: 1 cells"),
+        ("rtt_ms\n1,350\n", "line 2.*decimal mark"),
+        ("rtt_ms\n5 kbps\n", "'5 kbps' is not a number"),
+        ("ul_bitrate_kbps,max_rtt_ms\n1,2\n", "no column with a KPI"),
         ("network,delay_s\n" + "".join(f"n{i},1\n" for i in range(201)), "limit is 200"),
     ],
-    ids=range(18),
+    ids=range(24),
 )
 def test_a_bad_file_names_its_fault(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
 
 
-@pytest.mark.usefixtures("either_reader")
 def test_too_many_rows_are_refused(read, monkeypatch):
     monkeypatch.setattr(csv_file, "MAX_ROWS", 2)
     assert len(read(PLAIN)) == 2
@@ -140,6 +144,63 @@ def test_columns_can_be_renamed(read):
     assert kpis(trace)[0] == pytest.approx([2.0, np.nan, np.nan], nan_ok=True)
     with pytest.raises(InputError, match="'sped'"):
         read("Speed\n1\n", columns={"sped": "throughput_kbps"})
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("network", ["café", "Köln", "São Paulo", "Ñ"])
+def test_a_tiny_file_in_each_encoding_of_spreadsheets(read, encoding, network):
+    trace = read(f"network,delay (µs)\n{network},500\n".encode(encoding))
+    assert (trace["network"][0], trace["delay_s"][0]) == (network, pytest.approx(0.0005))
+
+
+@pytest.mark.parametrize(
+    ("text", "mbps", "unread"),
+    [
+        ("slot bitrate_kbps\n7 250\n", 0.25, "slot"),
+        ("Download speed (Mbit/s),Upload speed (Mbit/s)\n9,2\n", 9, "Upload speed (Mbit/s)"),
+        ("end,bytes,bits_per_second\n1,5,7e6\n", 7, "end, bytes"),
+        ("Bandwidth_Mbps,cells\n6,1;2;3;4;5\n", 6, "cells"),
+        ("bandwidth_mbps,goodput_mbps,speed\n50,4,30\n", 4, "bandwidth_mbps, speed"),
+        ("ul_goodput_mbps,dl_goodput_mbps,p95_rtt_ms\n1,8,9\n", 8, "ul_goodput_mbps, p95_rtt_ms"),
+        ("Throughput (Mbps)\n5 \n", 5, None),
+        ("run,goodput_mbps\n#1,3,\n", 3, "run"),
+    ],
+)
+def test_logs_of_other_tools_and_the_columns_left_out(read, text, mbps, unread):
+    trace = read(text)
+    assert (list(trace["network"]), list(trace["throughput_mbps"])) == (["all"], [mbps])
+    assert trace.attrs["notes"] == ([f"columns not read: {unread}"] if unread else [])
+
+
+@pytest.mark.parametrize("text", ["1,2.5\n2,4\n", "1;2,5\n2;4\n", "# a b\n1 2.5\n2 4\n"])
+def test_without_a_header_columns_are_named_by_position(read, text):
+    trace = read(text, columns={"2": "throughput_mbps"})
+    assert list(trace["throughput_mbps"]) == [2.5, 4]
+    assert "no header" in trace.attrs["notes"][0]
+
+
+def test_the_users_own_marks_for_missing_values(read, tmp_path):
+    trace = read("delay_s\n2\n-1.0\nTimeout\n999\n", missing=[-1, "timeout", "999"])
+    assert list(trace["delay_s"]) == [2]
+    pd.DataFrame({"delay_s": [2, -1]}).to_parquet(tmp_path / "trace.parquet")
+    assert list(read_trace(tmp_path / "trace.parquet", missing=-1)["delay_s"]) == [2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ping loss\n3\n",
+        "delay_ms,Latency [$ms]\n3,4\n",
+        "delay_ms\n3\n-1\n",
+        "t,delay_ms\n1,3\n2,didn't answer\n",
+        "1,3\n2,4\n",
+    ],
+)
+def test_a_hint_can_be_pasted_into_a_shell(read, tmp_path, text):
+    with pytest.raises(InputError) as refusal:
+        read(text)
+    hint = shlex.split("--" + str(refusal.value).rpartition(" --")[2])
+    assert CliRunner().invoke(app, ["fit", str(tmp_path / "trace.csv"), *hint]).exit_code == 0
 
 
 def test_a_drive_test_log(read):
@@ -216,30 +277,19 @@ def mutated(text, rng):
     return text
 
 
-def fuzz_traces(read, monkeypatch, seeds):
+def test_damaged_traces_are_read_or_get_one_line(read):
     accepted = 0
-    for seed in seeds:
-        rng = random.Random(seed)
+    for rng in map(random.Random, range(400)):
         text = PLAIN + ROWS
         text = mutated(rng.choice([text, text.replace(",", ";").replace(".", ",")]), rng)
-        results = []
-        for arrow_from_bytes in (0, 10**9):
-            monkeypatch.setattr(csv_file, "_ARROW_FROM_BYTES", arrow_from_bytes)
-            try:
-                trace = read(text)
-            except InputError as error:
-                assert "\n" not in str(error), text
-                results.append(str(error))
-            else:
-                assert not (kpis(trace) < 0).any() and not (trace["loss_rate"] > 1).any()
-                results.append(trace.to_csv())
-                accepted += 1
-        assert results[0] == results[1], text
-    return accepted
-
-
-def test_damaged_traces_read_alike_both_ways_or_get_one_line(read, monkeypatch):
-    assert fuzz_traces(read, monkeypatch, range(400)) > 100
+        try:
+            trace = read(text)
+        except InputError as error:
+            assert "\n" not in str(error), text
+        else:
+            assert not (kpis(trace) < 0).any() and not (trace["loss_rate"] > 1).any()
+            accepted += 1
+    assert 50 < accepted < 400
 
 
 def test_damaged_tables_are_read_or_get_one_line(tmp_path):
