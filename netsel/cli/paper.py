@@ -45,17 +45,20 @@ def paper(
 
 
 def _describe_policies(rows: "DataFrame") -> str:
-    width = rows.policy.str.len().max()
-    lines = [f"{'policy':{width}}  published {'ours':>13} {'regret':>15}  tuned"]
-    for row in rows.itertuples():
-        published = f"{row.published_percent:.1f}%" if row.published_percent > 0 else "-"
-        ours = f"{row.best_percent:.1f}% ±{row.best_percent_high - row.best_percent:4.1f}"
-        regret = f"{row.regret:.0f} ±{row.regret_high - row.regret:5.0f}"
-        tuned = row.setting.partition(",")[2]
-        lines.append(
-            f"{row.policy:{width}}  {published:>9} {ours:>13} {regret:>15}  {tuned}".rstrip()
-        )
-    return "\n".join(lines)
+    from tabulate import tabulate
+
+    cells = [
+        [
+            row.policy,
+            f"{row.published_percent:.1f}%" if row.published_percent > 0 else "-",
+            f"{row.best_percent:.1f}% ±{row.best_percent_high - row.best_percent:4.1f}",
+            f"{row.regret:.0f} ±{row.regret_high - row.regret:5.0f}",
+            row.setting.partition(",")[2],
+        ]
+        for row in rows.itertuples()
+    ]
+    header = ["policy", "published", "ours", "regret", "tuned"]
+    return tabulate(cells, header, "plain", colalign=["left", "right", "right", "right", "left"])
 
 
 def _describe_orderings(rows: "DataFrame") -> str:

@@ -1,12 +1,15 @@
 """A table as text: for the page, for LaTeX and for the terminal."""
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype, is_numeric_dtype
+from tabulate import tabulate
 
 from netsel_analysis.report.text import latex_text
 
 
 def _texts(column: pd.Series) -> list[str]:
-    if not pd.api.types.is_float_dtype(column):
+    if not is_float_dtype(column):
         return ["-" if pd.isna(value) else str(value) for value in column]
     sizes = column[column.abs() > 0].abs()
     decimals = 1 if sizes.median() >= 10 else 4 if sizes.median() < 0.01 else 3
@@ -20,32 +23,25 @@ def cell_texts(table: pd.DataFrame) -> list[list[str]]:
     return [list(map(str, table.columns)), *map(list, zip(*columns, strict=True))]
 
 
-def _alignments(table: pd.DataFrame) -> str:
-    return "".join("r" if pd.api.types.is_numeric_dtype(dtype) else "l" for dtype in table.dtypes)
+def _laid_out(rows: list[list[str]], table: pd.DataFrame, style: str) -> str:
+    sides = ["right" if is_numeric_dtype(dtype) else "left" for dtype in table.dtypes]
+    body = rows[1:] or [[""] * len(sides)]  # without a row, tabulate drops the columns too
+    return tabulate(body, rows[0], style, disable_numparse=True, colalign=sides)
 
 
 def latex_table(table: pd.DataFrame) -> str:
     """A `tabular` that needs the booktabs package."""
-    alignments = _alignments(table)
-    header, *rows = cell_texts(table)
-    lines = [rf"\begin{{tabular}}{{{alignments}}}", r"\toprule"]
-    lines += [" & ".join(map(latex_text, header)) + r" \\", r"\midrule"]
-    for row in rows:
-        cells = (
-            f"${text}$" if side == "r" and text[-1].isdigit() else latex_text(text)
-            for text, side in zip(row, alignments, strict=True)
-        )
-        lines.append(" & ".join(cells) + r" \\")
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    rows = [list(map(latex_text, row)) for row in cell_texts(table)]
+    for position in np.flatnonzero(list(map(is_numeric_dtype, table.dtypes))):
+        for row in rows[1:]:
+            if row[position][-1].isdigit():
+                row[position] = f"${row[position]}$"  # for a true minus sign
+    text = _laid_out(rows, table, "latex_raw")  # tabulate's own escapes miss [, * and |
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+        text = text.replace(r"\hline", rule, 1)
+    return text + "\n"
 
 
 def plain_table(table: pd.DataFrame) -> str:
     """Aligned columns of plain text."""
-    rows = cell_texts(table)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.rjust if side == "r" else str.ljust for side in _alignments(table)]
-    lines = (
-        "  ".join(pad(text, width) for text, pad, width in zip(row, pads, widths, strict=True))
-        for row in rows
-    )
-    return "\n".join(line.rstrip() for line in lines)
+    return _laid_out(cell_texts(table), table, "plain")

@@ -86,7 +86,10 @@ class Judged:
 
 
 def holm(estimates: Sequence[Estimate], alpha: float = ALPHA) -> list[Judged]:
-    """Widen each interval so that it excludes zero exactly when Holm's procedure rejects zero."""
+    """Widen each interval so that it excludes zero exactly when Holm's procedure rejects zero.
+
+    Libraries give Holm's decisions, but not the level of each test, which its interval needs.
+    """
     p_values = [each.p_value for each in estimates]
     judged = {}
     undecided = len(estimates)
