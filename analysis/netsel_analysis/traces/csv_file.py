@@ -19,6 +19,8 @@ from netsel_bridge.errors import InputError
 MAX_BYTES = 256_000_000
 MAX_ROWS = 5_000_000
 
+# Tried in turn, after any byte-order mark. The last takes any bytes, so nothing is ever guessed.
+_ENCODINGS = ("utf-8", "cp1252", "latin-1")
 _PUNCTUATION = ",;\t|"
 _HEAD_ROWS = 100
 _BATCH_ROWS = 200
@@ -56,7 +58,7 @@ class CsvFile:
             content = file.read(max_bytes + 1)
         if len(content) > max_bytes:
             raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
-        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
         if JOIN in text:
             raise InputError(f"{path} is not plain text; save it as CSV UTF-8")
         self._utf8 = text.encode()
