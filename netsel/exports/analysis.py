@@ -1,0 +1,1 @@
+from netsel_analysis.calibration.table_file import read_mos_table as read_mos_table

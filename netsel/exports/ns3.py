@@ -1,0 +1,14 @@
+from netsel_ns3.scenario.access import Access as Access
+from netsel_ns3.scenario.networks import Lte as Lte
+from netsel_ns3.scenario.networks import Wifi as Wifi
+from netsel_ns3.scenario.networks.parts import Backhaul as Backhaul
+from netsel_ns3.scenario.networks.parts import Load as Load
+from netsel_ns3.scenario.networks.parts import Outage as Outage
+from netsel_ns3.scenario.networks.parts import Propagation as Propagation
+from netsel_ns3.scenario.record import replace as replace
+from netsel_ns3.scenario.routes import Ns2Trace as Ns2Trace
+from netsel_ns3.scenario.routes import RandomWaypoint as RandomWaypoint
+from netsel_ns3.scenario.routes import Still as Still
+from netsel_ns3.scenario.routes import Waypoints as Waypoints
+from netsel_ns3.scenario.scenario import Obstacle as Obstacle
+from netsel_ns3.scenario.scenario import Scenario as Scenario
