@@ -5,6 +5,8 @@ import subprocess
 import sys
 from types import ModuleType
 
+from paths import ROOT
+
 import netsel
 
 SCRIPT = """import netsel
@@ -24,14 +26,15 @@ def test_every_name_loads_and_only_analysis_is_a_module():
     assert modules == ["analysis"]
 
 
-def test_mypy_finds_the_mistakes_in_a_users_script(tmp_path):
+def test_mypy_finds_the_mistakes_in_a_users_script_and_none_in_the_shipped_ones(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     # The libraries below netsel would only make the check slow.
     (tmp_path / "mypy.ini").write_text(
         "[mypy]\nstrict = True\nfollow_imports = skip\n"
         "[mypy-netsel.*,netsel_agent.*,netsel_ns3.*,msgspec.*]\nfollow_imports = silent\n"
     )
-    command = [sys.executable, "-m", "mypy", "script.py"]
+    command = [sys.executable, "-m", "mypy", "script.py", *ROOT.glob("ns3-scenarios/*.py")]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300).stdout
     found = re.findall(r"^script.py:(\d+): error: .*\[(.+)\]$", said, re.MULTILINE)
+    assert said.count(": error: ") == len(found), said
     assert dict(found) == {"6": "arg-type", "7": "call-arg", "8": "attr-defined", "9": "assignment"}

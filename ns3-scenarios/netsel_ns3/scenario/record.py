@@ -4,8 +4,17 @@ import functools
 import numbers
 import os
 import re
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from collections.abc import Mapping, Sequence
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 import msgspec
 from msgspec import Meta
@@ -19,6 +28,11 @@ Metres = Annotated[float, Meta(ge=0, le=1e6)]
 Decibels = Annotated[float, Meta(ge=-200, le=200)]
 Coordinate = Annotated[float, Meta(ge=-1e7, le=1e7)]
 Point = tuple[Coordinate, Coordinate]
+_T = TypeVar("_T")
+if TYPE_CHECKING:  # Scripts give lists, and a record keeps them as tuples.
+    Many = Sequence[_T]
+else:
+    Many = tuple[_T, ...]
 
 
 class _Checked(msgspec.StructMeta):

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.scenario.record import Coordinate, Point, Record, Seconds
+from netsel_ns3.scenario.record import Coordinate, Many, Point, Record, Seconds
 
 MAX_TRACK_POINTS = 2_000_000
 _JUMP_S = 1e-6  # a track's resolution in time
@@ -46,10 +46,10 @@ class Still(_Route, frozen=True, tag="still"):
 class Waypoints(_Route, frozen=True, tag="waypoints"):
     """A walk through points: round and round if it ends where it starts, else back and forth."""
 
-    points_m: Annotated[tuple[Point, ...], Meta(min_length=2)]
+    points_m: Annotated[Many[Point], Meta(min_length=2)]
     speed_mps: Speed = 1.4
-    pauses_s: tuple[Seconds, ...] = ()
-    segment_starts: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+    pauses_s: Many[Seconds] = ()
+    segment_starts: Many[Annotated[int, Meta(ge=0)]] = ()
 
     def __post_init__(self) -> None:
         if self.pauses_s and len(self.pauses_s) != len(self.points_m):

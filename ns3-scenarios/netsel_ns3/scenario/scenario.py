@@ -7,7 +7,7 @@ from msgspec import Meta
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.networks import AnyNetwork
 from netsel_ns3.scenario.networks.base import MAX_TERMINALS
-from netsel_ns3.scenario.record import Decibels, Metres, Point, Record
+from netsel_ns3.scenario.record import Decibels, Many, Metres, Point, Record
 from netsel_ns3.scenario.routes import Route, Still
 from netsel_ns3.scenario.workload import Workload
 
@@ -27,10 +27,10 @@ class Scenario(Workload, frozen=True, kw_only=True):
     """docs/scenarios.md explains each field."""
 
     name: Annotated[str, Meta(min_length=1, max_length=100)]
-    networks: Annotated[tuple[AnyNetwork, ...], Meta(min_length=1, max_length=32)]
-    users: Annotated[tuple[Route, ...], Meta(min_length=1, max_length=100)]
+    networks: Annotated[Many[AnyNetwork], Meta(min_length=1, max_length=32)]
+    users: Annotated[Many[Route], Meta(min_length=1, max_length=100)]
     shared_agent: bool = False
-    obstacles: tuple[Obstacle, ...] = ()
+    obstacles: Many[Obstacle] = ()
     world_seed: Annotated[int, Meta(ge=0)] = 1
     sleep_idle_terminals: bool = True
     attributes: dict[str, str | bool | int | float] = {}  # noqa: RUF012 (msgspec copies it)

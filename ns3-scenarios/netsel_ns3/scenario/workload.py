@@ -9,7 +9,7 @@ from msgspec.structs import force_setattr
 
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
-from netsel_ns3.scenario.record import Record
+from netsel_ns3.scenario.record import Many, Record
 
 MAX_RUN_S = 1_000_000
 MAX_FLOWS_AT_ONCE = 20
@@ -33,7 +33,7 @@ class Workload(Record, frozen=True):
     """The flows of each user, and how they are scored."""
 
     flows: Annotated[int, Meta(ge=1, le=1_000_000)] = 300
-    traffic_types: tuple[str, ...] = TRAFFIC_TYPES
+    traffic_types: Many[str] = TRAFFIC_TYPES
     flow_duration_s: Annotated[float, Meta(ge=0.1, le=600)] = 1
     drain_s: Annotated[float, Meta(ge=0.01, le=60)] = 0.5
     arrivals: Literal["sequential", "poisson"] = "sequential"

@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.networks.parts import Backhaul, Load, Outage, Propagation
-from netsel_ns3.scenario.record import Point, Record
+from netsel_ns3.scenario.record import Many, Point, Record
 
 MAX_TERMINALS = 200  # Per cell, users included. Past 320 LTE runs out of sounding slots.
 
@@ -28,9 +28,9 @@ class BaseNetwork(Record, frozen=True, tag_field="kind"):
     position_m: Point = (0, 0)
     propagation: Propagation = Propagation()
     backhaul: Backhaul = Backhaul()
-    load: tuple[Load, ...] = ()
+    load: Many[Load] = ()
     burst_packets: Annotated[int, Meta(ge=1, le=1000)] = 8
-    outages: tuple[Outage, ...] = ()
+    outages: Many[Outage] = ()
 
     def __post_init__(self) -> None:
         for before, after in itertools.pairwise(self.load):
