@@ -10,8 +10,8 @@ from netsel.store.code_digests import (
     package_digest,
     python_digest,
 )
-from netsel_agent.mos import MosTable
 from netsel_agent.registry import PolicySpec, modules_behind, resolved_params
+from netsel_agent.scoring import score_rows
 from netsel_ns3.process.install import ns3_version, plugin_sources
 
 # Whatever else lies in these two packages counts, so a new or moved module is never missed.
@@ -37,7 +37,7 @@ def simulator_code() -> dict[str, str]:
 
 
 def scoring_code() -> str:
-    return imports_digest(MosTable.__module__, within="netsel_agent")
+    return imports_digest(score_rows.__module__, within="netsel_agent")
 
 
 def policy_code(spec: PolicySpec) -> dict[str, Any]:

@@ -75,6 +75,7 @@ def file_defining(folder, text):
         ("class Server:", EVERYTHING),
         ("class LocalDecider:", set(NAMES)),
         ("def unrounded_mos(", RUNS),
+        ("def score_rows(", RUNS),
         ("class Exp3(", {"exp3"}),
         ("class ContextualUcb(", {"sm-linear", "m-ucb,index=sm-linear"}),
         ("class Thompson(", set()),
