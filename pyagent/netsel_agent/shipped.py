@@ -16,6 +16,7 @@ Candidates = list[dict[str, Value]]
 class ShippedPolicy(Policy):
     summary: ClassVar[str]  # its line in `netsel list`
     context_free: ClassVar[bool] = False  # if so, `per-type:` can copy it
+    tuned: ClassVar[tuple[str, tuple[float, ...]]] = "", ()  # a parameter, and the values to try
     # Its parameters that name another policy. The constructor gets those classes after the seed.
     wraps: ClassVar[tuple[str, ...]] = ()
 
@@ -29,7 +30,8 @@ class ShippedPolicy(Policy):
     @classmethod
     def tuning_candidates(cls, problem: Problem) -> Candidates:
         """The settings that tuning tries: eight, so that all get the same budget, or none."""
-        return []
+        name, values = cls.tuned
+        return [{name: value} for value in values]
 
 
 class Baseline(ShippedPolicy):

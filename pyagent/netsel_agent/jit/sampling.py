@@ -11,7 +11,7 @@ import numpy as np
 from netsel_agent.jit.compiler import jitable
 
 
-def new_stream(rng: np.random.Generator) -> np.ndarray:
+def new_stream(rng: "np.random.Generator") -> np.ndarray:  # quoted: numpy.random is slow to load
     return rng.integers(2**64, size=1, dtype=np.uint64)
 
 

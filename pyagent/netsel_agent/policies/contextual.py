@@ -24,9 +24,7 @@ from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import best_available, new_stream
 from netsel_agent.parameters import NonNegative, PolicyParameters, Share
 from netsel_agent.policies.least_squares import Qrd, ShermanMorrison
-from netsel_agent.problem import Problem
 from netsel_agent.reward import MIDDLE_REWARD
-from netsel_agent.shipped import Candidates
 from netsel_bridge.errors import InputError
 
 Lambda = Annotated[float, Meta(ge=0.1, le=1)]
@@ -123,17 +121,13 @@ def _estimate(kernel: LinearIndex, estimates: np.ndarray) -> None:
 class ContextualUcb(KernelPolicy):
     solver: ClassVar[type] = ShermanMorrison
     degree: ClassVar[int] = 1
-    alphas: ClassVar = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+    tuned = "alpha", (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 
     class Parameters(PolicyParameters, frozen=True):
         alpha: NonNegative = 1.0
         lambda_: Lambda = 1.0
         delta: Annotated[float, Meta(ge=1e-6, le=1e6)] = 0.01
         forget_idle: bool = False
-
-    @classmethod
-    def tuning_candidates(cls, problem: Problem) -> Candidates:
-        return [{"alpha": alpha} for alpha in cls.alphas]
 
     def build_kernel(self, parameters: Parameters) -> LinearIndex:
         settings: dict[str, Any] = _FIXED_LAMBDA | asdict(parameters)
@@ -189,7 +183,7 @@ class QrdLinear(ContextualUcb):
     summary = "contextual UCB, linear model, fixed forgetting"
     solver = Qrd
     # Forgetting keeps the bonus from shrinking, so the useful α are smaller.
-    alphas = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+    tuned = "alpha", (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 
     class Parameters(ContextualUcb.Parameters, frozen=True):
         alpha: NonNegative = 0.1

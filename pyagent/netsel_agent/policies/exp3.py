@@ -22,9 +22,8 @@ from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import new_stream, uniform
 from netsel_agent.parameters import PolicyParameters
 from netsel_agent.policy import checked_choice
-from netsel_agent.problem import Flow, Outcome, Problem
+from netsel_agent.problem import Flow, Outcome
 from netsel_agent.reward import REWARD_SPAN, WORST_REWARD
-from netsel_agent.shipped import Candidates
 
 
 @kernel
@@ -64,13 +63,10 @@ class ExponentialWeights(NamedTuple):
 class Exp3(KernelPolicy):
     summary = "exponential weights, for rewards that follow no distribution"
     context_free = True
+    tuned = "gamma", (0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5)
 
     class Parameters(PolicyParameters, frozen=True):
         gamma: Annotated[float, Meta(ge=1e-6, le=1)] | None = None
-
-    @classmethod
-    def tuning_candidates(cls, problem: Problem) -> Candidates:
-        return [{"gamma": gamma} for gamma in (0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5)]
 
     def build_kernel(self, parameters: Parameters) -> ExponentialWeights:
         n_networks, gamma = len(self.problem.networks), parameters.gamma

@@ -20,9 +20,7 @@ from netsel_agent.jit.compiler import kernel
 from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import best_available, new_stream, normal
 from netsel_agent.parameters import PolicyParameters
-from netsel_agent.problem import Problem
 from netsel_agent.reward import MIDDLE_REWARD, REWARD_SPAN
-from netsel_agent.shipped import Candidates
 
 _PRIOR_VARIANCE = (REWARD_SPAN / 2) ** 2
 
@@ -51,13 +49,10 @@ class GaussianPosterior(NamedTuple):
 class Thompson(KernelPolicy):
     summary = "Gaussian Thompson sampling, blind to the traffic type"
     context_free = True
+    tuned = "sigma", (0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.5)
 
     class Parameters(PolicyParameters, frozen=True):
         sigma: Annotated[float, Meta(ge=1e-6, le=1e6)] = 1.0
-
-    @classmethod
-    def tuning_candidates(cls, problem: Problem) -> Candidates:
-        return [{"sigma": sigma} for sigma in (0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.5, 2.5)]
 
     def build_kernel(self, parameters: Parameters) -> GaussianPosterior:
         n_networks = len(self.problem.networks)

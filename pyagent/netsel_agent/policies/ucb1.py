@@ -19,9 +19,7 @@ from netsel_agent.jit.compiler import kernel
 from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import best_available, new_stream
 from netsel_agent.parameters import NonNegative, PolicyParameters
-from netsel_agent.problem import Problem
 from netsel_agent.reward import MIDDLE_REWARD
-from netsel_agent.shipped import Candidates
 
 _FORGOTTEN = 1e-9  # less weight than this counts as never tried
 
@@ -83,13 +81,10 @@ class UcbPolicy(KernelPolicy):
 
 class Ucb1(UcbPolicy):
     summary = "UCB1, blind to the traffic type"
+    tuned = "alpha", (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 
     class Parameters(PolicyParameters, frozen=True):
         alpha: NonNegative = 1.0
-
-    @classmethod
-    def tuning_candidates(cls, problem: Problem) -> Candidates:
-        return [{"alpha": alpha} for alpha in (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)]
 
     def build_kernel(self, parameters: Parameters) -> Ucb:
         return self.new_ucb(parameters.alpha)

@@ -80,7 +80,7 @@ def file_defining(folder, text):
         ("class ContextualUcb(", {"sm-linear", "m-ucb,index=sm-linear"}),
         ("class Thompson(", set()),
         ("def shipped_class(", set()),
-        ("reward_of = ", LEARNERS),
+        ("def reward_of(", LEARNERS),
         ("def claim_folder(", set()),
         ("def locked(", set()),
         ("def ending_signals_wait(", set()),
