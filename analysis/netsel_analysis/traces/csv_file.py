@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -35,8 +36,8 @@ def column_key(name: str) -> str:
 
 
 def tidy_text(text: str) -> str:
-    """Text without outer or repeated spaces."""
-    return " ".join(text.split())
+    """Text without outer or repeated spaces, and with one spelling of each accent."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 class CsvFile:
@@ -58,12 +59,13 @@ class CsvFile:
             content = file.read(max_bytes + 1)
         if len(content) > max_bytes:
             raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
-        text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
+        # The line's end keeps the decoder from logging an empty file as a failure.
+        text = UnicodeDammit(content or b"\n", user_encodings=_ENCODINGS).unicode_markup or ""
         if JOIN in text:
             raise InputError(f"{path} is not plain text; save it as CSV UTF-8")
         self._utf8 = text.encode()
         candidates = [row for mark in _PUNCTUATION + " " for row in self._ranked(mark, is_known)]
-        if not content or not candidates:
+        if not candidates:
             raise InputError(f"{path} is empty")
         rank, self._delimiter, self._rows_above, self.header = max(candidates, key=lambda c: c[0])
         if not rank[0] and any(map(_NUMBER.fullmatch, self.header)):

@@ -179,6 +179,10 @@ def test_without_a_header_columns_are_named_by_position(read, text):
     assert "no header" in trace.attrs["notes"][0]
 
 
+def test_two_spellings_of_an_accent_are_one_network(read):
+    assert list(read("network,delay_s\ncaf\xe9,1\ncafe\u0301,2\n")["network"]) == ["café"] * 2
+
+
 def test_the_users_own_marks_for_missing_values(read, tmp_path):
     trace = read("delay_s\n2\n-1.0\nTimeout\n999\n", missing=[-1, "timeout", "999"])
     assert list(trace["delay_s"]) == [2]
