@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
-from netsel_analysis.models.families import KPIS, PAPER_MODEL, fit_model
+from netsel_analysis.ladder.levels import LEVELS, Fitted
+from netsel_analysis.models.families import KPIS, PAPER_MODEL
 from netsel_analysis.models.goodness import NO_LOSS_BELOW
 from netsel_bridge.errors import InputError
 from netsel_bridge.traffic_types import THIN_TYPES
@@ -14,7 +15,8 @@ from netsel_bridge.traffic_types import THIN_TYPES
 ALL = "(all)"
 PACKETS = "packets"
 MEASURED = "measured: "
-MODELS = ("paper", "fitted", "fitted-per-type")
+_FITS = {name: each.outcomes for name, each in LEVELS.items() if isinstance(each.outcomes, Fitted)}
+MODELS = ("paper", *_FITS)
 
 _KEYS = ["source", "network", "traffic_type"]
 _MODEL_DRAWS = 100_000
@@ -27,10 +29,11 @@ def kpi_samples(
     thin_types: Collection[str] = THIN_TYPES,
     traces: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Stack the flows' KPIs with draws from the three synthetic levels, and any measured traces.
+    """Stack the flows' KPIs with draws from the levels that have a model, and any measured traces.
 
     `flows` is a run's or a recording's table, or several concatenated. Flows on no available
-    network are left out. Thin types have no throughput.
+    network are left out. Thin types have no throughput. If there is a `seed` column, each seed
+    gets its own fits, which are those that a study plays at the scenario's horizon.
     """
     flows = flows[flows["available"]].astype({"network": "category", "traffic_type": "category"})
     if flows.empty:
@@ -43,8 +46,7 @@ def kpi_samples(
     parts = [
         flows[[*_KEYS[1:], *KPIS]].assign(source=PACKETS),
         pd.DataFrame(paper).assign(source="paper", network=ALL, traffic_type=ALL),
-        _fitted(flows, ["network", "condition"], rng).assign(source="fitted"),
-        _fitted(flows, ["network", "condition", "traffic_type"], rng).assign(source=MODELS[2]),
+        *(_fitted(flows, thin.to_numpy(), name) for name in _FITS),
     ]
     if traces is not None:
         parts.append(measured_samples(traces))
@@ -61,9 +63,11 @@ def measured_samples(traces: pd.DataFrame) -> pd.DataFrame:
     return traces.assign(source=sources, traffic_type=ALL)[[*_KEYS, *KPIS]]
 
 
-def _fitted(flows: pd.DataFrame, keys: list[str], rng: np.random.Generator) -> pd.DataFrame:
-    """Draws from one model per cell, mixed as the flows are."""
-    cells = list(flows.groupby(keys, observed=True).indices.values())
+def _fitted(flows: pd.DataFrame, thin: np.ndarray, level: str) -> pd.DataFrame:
+    """Draws from the level's model of each seed and cell, mixed as the flows are."""
+    fit, rng = _FITS[level], np.random.default_rng(LEVELS[level].stream)
+    keys = [*fit.per, "seed"] if "seed" in flows else list(fit.per)
+    cells = list(flows.groupby(keys, observed=True, dropna=False).indices.values())
     shares = np.array([len(rows) for rows in cells]) / len(flows)
     if len(cells) > _MAX_FITS:
         shares = rng.multinomial(_MAX_FITS, shares) / _MAX_FITS
@@ -71,9 +75,9 @@ def _fitted(flows: pd.DataFrame, keys: list[str], rng: np.random.Generator) -> p
     draws, stand_ins = [], []
     for rows, share in zip(cells, shares, strict=True):
         if count := math.ceil(share * _MODEL_DRAWS):
-            draws.append(fit_model(*kpis[rows].T).draw(rng, count))
+            draws.append(fit.model(list(kpis[rows].T), thin[rows]).draw(rng, count))
             stand_ins.append(np.resize(rng.permutation(rows), count))
-    names = flows[_KEYS[1:]].iloc[np.concatenate(stand_ins)]
+    names = flows[_KEYS[1:]].iloc[np.concatenate(stand_ins)].assign(source=level)
     return names.assign(**dict(zip(KPIS, np.concatenate(draws, axis=1), strict=True)))
 
 

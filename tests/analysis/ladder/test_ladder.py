@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import KPIS, climb, draw_recording, make_problem
+from scipy.stats import ks_2samp
 
 from netsel import analysis
 from netsel_agent.policy import Policy
@@ -56,6 +57,20 @@ def test_each_level_adds_its_one_thing(recordings):
     )
     assert shuffled != in_order and sorted(shuffled) == sorted(in_order)
     assert replayed.table.mos.ravel().tolist() == recordings[1]["mos"].tolist()
+
+
+@pytest.mark.parametrize("level", ["fitted", "fitted-per-type"])
+def test_the_report_describes_the_fit_that_is_played(level):
+    def record(seed):  # seeds so unlike each other that one fit to both would be far from either
+        model = replace(BASE, delay_location_s=0.05 + 0.4 * seed)
+        return draw_recording(PROBLEM, lambda *_: model, seed).assign(seed=seed)
+
+    recordings = {seed: record(seed) for seed in (0, 1)}
+    trials = Trials(PROBLEM, recordings)
+    played = [trials.build("scenario", level, [seed]).table.delay_s.ravel() for seed in recordings]
+    samples = analysis.kpi_samples(pd.concat(recordings.values()))
+    described = samples.loc[samples["source"] == level, "delay_s"]
+    assert ks_2samp(np.concatenate(played), described).statistic < 0.05
 
 
 class Listener(Policy):
