@@ -3,12 +3,12 @@
 import math
 
 import msgspec
-import numpy as np
 
 from netsel.scenarios.problem import problem_of
 from netsel.simulate.session import Finished, outcome_of
 from netsel.simulate.spec import RunSpec
 from netsel_agent.mos import MosTable, default_table
+from netsel_agent.policy import user_seeds
 from netsel_agent.problem import Flow, Network, Problem
 from netsel_agent.registry import PolicySpec, build_policy
 from netsel_bridge.client import Client
@@ -27,9 +27,8 @@ class LocalDecider:
         if hello.shared_agent:
             self._policies = [build_policy(spec, problem, hello.seed)] * hello.users
         else:
-            # The first user's seed is the run's own, which pairs the run with its replays.
-            others = np.random.SeedSequence(hello.seed).generate_state(hello.users - 1).tolist()
-            self._policies = [build_policy(spec, problem, x) for x in (hello.seed, *others)]
+            seeds = user_seeds(hello.seed, hello.users)
+            self._policies = [build_policy(spec, problem, seed) for seed in seeds]
 
     def decide(self, flow: Flow, finished: Finished) -> int:
         if flow.user >= len(self._policies):

@@ -51,6 +51,11 @@ def check_flow(flow: Flow, n_networks: int) -> None:
         raise InputError(f"flow {flow.id} has no available network")
 
 
+def user_seeds(seed: int, users: int) -> list[int]:
+    """The seed of each user's policy. The first is the run's, which pairs it with its replays."""
+    return [seed, *np.random.SeedSequence(seed).generate_state(users - 1).tolist()]
+
+
 def checked_choice(problem: Problem, flow: Flow, choice: Any) -> int:
     """Return `choice` as an int if it is the index of a network that `flow` can use."""
     is_index = type(choice) is int or isinstance(choice, np.integer)

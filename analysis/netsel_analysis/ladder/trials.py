@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from netsel_agent.policy import user_seeds
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec, build_policy
 from netsel_agent.runner import OutcomeTable, play
@@ -51,10 +52,10 @@ class Trial:
         return [(rows, self.table.take(rows)) for rows in own_rows]
 
     def choices(self, spec: PolicySpec) -> np.ndarray:
-        """The network that the policy picks for each flow."""
+        """The network that the policy picks for each flow. Draw 0 has closed loop's seeds."""
         choices = np.empty(len(self.table), dtype=np.int64)
-        for agent, (rows, table) in enumerate(self._agents):
-            seed = self.seed + (agent << 32) + (self.draw << 48)
+        seeds = user_seeds(self.seed + (self.draw << 48), len(self._agents))
+        for seed, (rows, table) in zip(seeds, self._agents, strict=True):
             choices[rows] = play(build_policy(spec, self.problem, seed), table)
         return choices
 

@@ -9,8 +9,10 @@ from planted import KPIS, climb, draw_recording, make_problem
 from scipy.stats import ks_2samp
 
 from netsel import analysis
+from netsel.simulate.deciders import LocalDecider
 from netsel_agent.policy import Policy
 from netsel_agent.registry import parse_policy
+from netsel_agent.runner import flows_of
 from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.ladder.metrics import Yardstick
 from netsel_analysis.ladder.recordings import Contexts
@@ -18,6 +20,7 @@ from netsel_analysis.ladder.trials import Trials
 from netsel_analysis.models.families import KpiModel
 from netsel_analysis.verdict.scores import regret_curves
 from netsel_bridge.errors import InputError
+from netsel_bridge.messages import PROTOCOL_VERSION, Hello, Offer
 
 BASE = KpiModel(4.0, 40.0, 0.05, 0.005, 0.075, 50.0)
 PROBLEM = make_problem(types=("file-sharing", "voice-call"), flows=400)
@@ -222,6 +225,16 @@ def test_users_learn_apart_unless_they_share_an_agent():
         trial = Trials(problem, flows, shared_agent=shared).build("scenario", "replayed", [0])
         choices = trial.choices(spec)
         assert least <= min(choices.mean(), 1 - choices.mean()) <= most
+
+
+def test_each_user_has_the_luck_that_it_has_in_closed_loop():
+    flows = {7: draw_recording(PROBLEM, model_of, 7, users=3)}
+    trial, spec = Trials(PROBLEM, flows).build("scenario", "replayed", [7]), parse_policy("random")
+    offers = tuple(Offer(name, "") for name in PROBLEM.network_names)
+    hello = Hello(PROTOCOL_VERSION, offers, PROBLEM.traffic_types, flows=400, seed=7, users=3)
+    decider = LocalDecider(spec, hello)
+    in_closed_loop = [decider.decide(flow, []) for flow in flows_of(trial.table, PROBLEM)]
+    assert trial.choices(spec).tolist() == in_closed_loop
 
 
 def test_hindsight_regret_covers_the_flows_that_the_oracle_tried(recordings):
