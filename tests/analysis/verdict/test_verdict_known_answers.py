@@ -1,6 +1,6 @@
 """The whole ladder and verdict on recordings whose answer is known.
 
-NETSEL_KNOWN_ANSWER_STUDIES=300 pytest -s runs that many studies a test and prints the rates.
+NETSEL_KNOWN_ANSWER_STUDIES=100 pytest -s runs that many studies a test and prints the rates.
 """
 
 import os
@@ -46,9 +46,12 @@ def verdicts(default_studies, record, paper_world, levels=None):
         yield analysis.verdict(tables["scores"], CONTRASTS)
 
 
-def rate(name, events):
-    print(f"\n{name}: {sum(events)} of {len(events)} studies")
-    return np.mean(events)
+def check_rate(name, errors, stated, told_apart):
+    """Pass a true error rate of `stated` 19 times in 20, and fail one of `told_apart` as surely."""
+    print(f"\n{name}: {sum(errors)} of {len(errors)} studies")
+    allowed = binom.ppf(0.95, len(errors), stated)
+    assert binom.cdf(allowed, len(errors), told_apart) < 0.05, "too few studies to tell"
+    assert sum(errors) <= allowed
 
 
 def test_recordings_from_the_synthetic_model_rarely_raise_an_alarm():
@@ -56,9 +59,9 @@ def test_recordings_from_the_synthetic_model_rarely_raise_an_alarm():
         models = paper_models(2, 2, seed)
         return draw_recording(PROBLEM, lambda epoch, _, network: models[epoch][network], seed, 2)
 
-    studies = verdicts(10, record, paper_models, ["paper", "replayed"])
+    studies = verdicts(60, record, paper_models, ["paper", "replayed"])
     alarms = [table["shifted"].any() for table in studies]
-    assert rate("false alarms", alarms) <= binom.ppf(0.95, len(alarms), 0.05) / len(alarms)
+    check_rate("false alarms", alarms, stated=0.05, told_apart=0.2)
 
 
 def test_a_planted_swap_of_015_mos_is_found_with_ten_seeds():
@@ -72,8 +75,9 @@ def test_a_planted_swap_of_015_mos_is_found_with_ten_seeds():
     def record(seed):
         return draw_recording(PROBLEM, lambda _, __, network: models[1 - network], seed)
 
-    studies = [t.iloc[0] for t in verdicts(3, record, lambda *_: [models], ["paper", "replayed"])]
-    assert rate("swap found", [row["outcome"] == "swaps" for row in studies]) >= 0.8
+    studies = [t.iloc[0] for t in verdicts(30, record, lambda *_: [models], ["paper", "replayed"])]
+    missed = [row["outcome"] != "swaps" for row in studies]
+    check_rate("swap missed", missed, stated=0.05, told_apart=0.3)
     assert np.mean([row["paper_difference"] for row in studies]) == pytest.approx(0.15, abs=0.02)
     assert np.mean([row["difference"] for row in studies]) == pytest.approx(-0.15, abs=0.02)
 
@@ -82,8 +86,9 @@ def test_a_planted_time_correlation_is_blamed_on_replay():
     def record(seed):
         return correlate_in_time(draw_recording(PROBLEM, lambda *_: WIDE, seed), seed)
 
-    steps = [table["step"][1] for table in verdicts(1, record, lambda *_: [[WIDE, WIDE]])]
-    assert rate("time correlation blamed", [step == "replayed" for step in steps]) >= 0.8
+    steps = [table["step"][1] for table in verdicts(20, record, lambda *_: [[WIDE, WIDE]])]
+    missed = [step != "replayed" for step in steps]
+    check_rate("time correlation not blamed", missed, stated=0.05, told_apart=0.35)
 
 
 def test_a_planted_dependence_on_traffic_type_is_blamed_on_the_per_type_fit():
@@ -92,5 +97,6 @@ def test_a_planted_dependence_on_traffic_type_is_blamed_on_the_per_type_fit():
     def record(seed):
         return draw_recording(PROBLEM, lambda _, kind, network: models[kind == network], seed)
 
-    steps = [table["step"][2] for table in verdicts(1, record, lambda *_: [[WIDE, WIDE]])]
-    assert rate("type dependence blamed", [step == "fitted-per-type" for step in steps]) >= 0.8
+    steps = [table["step"][2] for table in verdicts(25, record, lambda *_: [[WIDE, WIDE]])]
+    missed = [step != "fitted-per-type" for step in steps]
+    check_rate("type dependence not blamed", missed, stated=0.15, told_apart=0.5)
