@@ -58,20 +58,20 @@ def _interval(mean: float, low: float, high: float) -> str:
 
 def _cause(step: object) -> str:
     if isinstance(step, str):
-        return f"mostly at the step to {step}, which adds {LEVELS[step].adds}"
+        return f"mostly at the step to the {step} level, which adds {LEVELS[step].adds}"
     return "with no single step standing out"
 
 
 def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
     """One row of `verdict`, with that contrast's rows of `contrast_levels`."""
     leads = [
-        f"{_interval(each.difference, each.low, each.high)} on {each.level}"
+        f"{_interval(each.difference, each.low, each.high)} on the {each.level} level"
         for each in levels.itertuples()
         if each.level in ("paper", "replayed") and each.level != row.level
     ]
     text = (
         f"Over {flows:,} flows it {_FINDINGS[row.finding]}. The lead is {', '.join(leads)} and "
-        f"{_interval(row.difference, row.low, row.high)} on {row.level} "
+        f"{_interval(row.difference, row.low, row.high)} on the {row.level} level "
         f"({counted(row.seeds, 'seed')}). "
         + _OUTCOMES[row.outcome].format(_PAPER_FINDINGS[row.paper_finding])
     )
@@ -131,8 +131,8 @@ def overview(tables: Tables) -> list[str]:
     for row in rankings.rank_correlation(scores).itertuples():
         if (row.level, row.other_level) == ("paper", top) and not math.isnan(row.tau):
             lines.append(
-                f"The ranking of {row.policies} policies on paper and on {top} correlates with "
-                f"Kendall's tau {row.tau:+.2f}."
+                f"The rankings of {row.policies} policies on the paper and {top} levels correlate "
+                f"with Kendall's tau {row.tau:+.2f}."
             )
     swaps = rankings.swaps(scores)
     pairs = [f"{row.first} and {row.second}" for row in swaps.itertuples()]
@@ -140,13 +140,13 @@ def overview(tables: Tables) -> list[str]:
         pairs[_MOST_SWAPS_NAMED:] = [f"{len(pairs) - _MOST_SWAPS_NAMED} more"]
     if scores["policy"].nunique() > 1:
         named = "; ".join(pairs) or "none found"
-        lines.append(f"Pairs that surely swap between paper and {top}: {named}.")
+        lines.append(f"Pairs that surely swap between the paper and {top} levels: {named}.")
     for row in rankings.deployment_loss(scores, tables["tuning"])[-1:].itertuples():
         rival = "itself retuned" if row.winner == row.paper_winner else row.winner
         lines.append(
             f"Deploying the synthetic winner, {row.paper_winner}, loses "
-            f"{_interval(row.difference, row.low, row.high)} MOS on {row.level} against that "
-            f"level's winner, {rival}{', ' + _cause(row.step) if row.low > 0 else ''}."
+            f"{_interval(row.difference, row.low, row.high)} MOS on the {row.level} level "
+            f"against the winner there, {rival}{', ' + _cause(row.step) if row.low > 0 else ''}."
         )
     errors = rankings.replay_error(scores)
     if len(errors):

@@ -78,6 +78,7 @@ def again(first, tmp_path, monkeypatch):
 def test_the_command_gives_a_verdict_tables_and_a_report(first):
     _, folder, printed = first
     assert "fixed:quick beats random" in printed and "measured: road.csv" in printed
+    assert "] on the paper level, " in " ".join(printed.split())
     assert printed.splitlines()[-1] == "Report: results/tiny-study/report.html"
     html = (folder / "report.html").read_text(encoding="utf-8")
     assert html.index(">Verdict</h2>") == html.index(">", html.index("<h2"))
