@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import netsel
 from netsel import analysis
-from netsel_analysis.verdict.intervals import MARGIN_MOS
+from netsel_analysis.intervals import MARGIN_MOS
 
 PAPER_CLAIMS = (
     "context helps",

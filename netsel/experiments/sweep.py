@@ -16,7 +16,7 @@ from netsel.store.interrupts import ending_signals_wait
 from netsel.store.results import Result, claim_folder, manifest_of_kind, new_manifest, save
 from netsel.workers.task import Failure, task_key
 from netsel_agent.parameters import parse_value
-from netsel_analysis.verdict.intervals import estimate
+from netsel_analysis.intervals import estimate
 
 _MEANS = ["mos", "mos_unrounded", "throughput_mbps", "delay_s", "loss_rate"]
 

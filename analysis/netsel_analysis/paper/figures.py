@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from netsel_analysis.intervals import estimate
 from netsel_analysis.report.style import COLUMN_IN, GREY, add_legend, colours, paper_style
 from netsel_analysis.report.text import plot_text
-from netsel_analysis.verdict.intervals import estimate
 
 _DASHES = {"sm": "--", "qrd": "-"}
 

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pandas as pd
 
-from netsel_analysis.verdict.intervals import estimate, holm
+from netsel_analysis.intervals import estimate, holm
 
 # Table I of Martínez, Vidal and Cabrera-Bean: percent of steps on the best network.
 PUBLISHED_PERCENT = {

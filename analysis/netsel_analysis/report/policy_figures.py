@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS
 from netsel_analysis.report.style import (
     COLUMN_IN,
@@ -19,7 +20,6 @@ from netsel_analysis.report.style import (
     paper_style,
 )
 from netsel_analysis.report.text import plot_text
-from netsel_analysis.verdict.intervals import MARGIN_MOS
 from netsel_analysis.verdict.scores import by_level
 
 _TIMELINE_BINS = 60

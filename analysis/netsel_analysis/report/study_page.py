@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from netsel_agent.policies import PAPER_POLICIES
+from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.report import wording
 from netsel_analysis.report.kpi_section import add_kpi_section
@@ -14,7 +15,6 @@ from netsel_analysis.report.policy_figures import contrast_figure, ladder_figure
 from netsel_analysis.report.wording import Tables, counted
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, contrast_steps, verdict
-from netsel_analysis.verdict.intervals import MARGIN_MOS
 from netsel_analysis.verdict.scores import ScoreLookup, by_level, summary
 
 _METRIC_CAPTIONS = {

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, verdict
-from netsel_analysis.verdict.intervals import MARGIN_MOS
 from netsel_analysis.verdict.scores import ScoreLookup
 
 Tables = Mapping[str, pd.DataFrame]

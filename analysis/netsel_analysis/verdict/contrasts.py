@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from netsel_analysis.verdict.intervals import ALPHA, MARGIN_MOS, Judged, holm
+from netsel_analysis.intervals import ALPHA, MARGIN_MOS, Judged, holm
 from netsel_analysis.verdict.scores import PerSeed, ScoreLookup
 
 MAX_CONTRASTS = 5

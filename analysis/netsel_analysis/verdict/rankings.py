@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
+from netsel_analysis.intervals import ALPHA, MARGIN_MOS, estimate
 from netsel_analysis.verdict.contrasts import (
     INTERVAL_COLUMNS,
     blamed_step,
@@ -16,7 +17,6 @@ from netsel_analysis.verdict.contrasts import (
     is_swap,
     judge,
 )
-from netsel_analysis.verdict.intervals import ALPHA, MARGIN_MOS, estimate
 from netsel_analysis.verdict.scores import ScoreLookup
 
 _AGREEMENT_CONFIDENCE = 0.9

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from netsel_analysis.intervals import Estimate, estimate
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS
 from netsel_analysis.ladder.metrics import METRICS
-from netsel_analysis.verdict.intervals import Estimate, estimate
 
 
 @dataclass(frozen=True)

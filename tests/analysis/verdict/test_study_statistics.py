@@ -7,8 +7,8 @@ from planted import declare
 from scipy import stats
 
 from netsel import analysis
+from netsel_analysis.intervals import estimate, holm
 from netsel_analysis.ladder.metrics import METRICS
-from netsel_analysis.verdict.intervals import estimate, holm
 
 NOISE = np.array([1, -1, 0.5, -0.5, 0.8, -0.8, 0.2, -0.2])
 LEVELS = ["paper", "fitted", "fitted-per-type", "resampled", "replayed", "closed-loop"]
