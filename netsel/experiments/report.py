@@ -1,5 +1,6 @@
 """Draw a result folder's report from its stored tables."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,10 +21,12 @@ def read_traces(paths: Sequence[str | Path]) -> pd.DataFrame | None:
     if not paths:
         return None
     names = [Path(path).name for path in paths]
-    traces = [
-        read_trace(path).assign(source=name if names.count(name) == 1 else str(path))
-        for path, name in zip(paths, names, strict=True)
-    ]
+    traces = []
+    for path, name in zip(paths, names, strict=True):
+        trace = read_trace(path)
+        if notes := trace.attrs["notes"]:
+            warnings.warn(f"{path}: {'; '.join(notes)}", stacklevel=2)
+        traces.append(trace.assign(source=name if names.count(name) == 1 else str(path)))
     return pd.concat(traces, ignore_index=True)
 
 

@@ -32,7 +32,10 @@ def read_mos_table(path: str | PathLike[str], rounded: bool = True) -> MosTable:
     wanted = [names.index(name) for name in (*COEFFICIENTS, "max_mbps") if name in names]
     others = [position for position, name in enumerate(names) if name and position not in wanted]
     numbers, cells = file.read(dict.fromkeys(wanted, lambda unit: None), others)
-    texts = {names[i]: list(map(tidy_text, text)) for i, text in zip(others, cells, strict=True)}
+    texts = {
+        names[i]: list(map(tidy_text, text.to_pylist()))
+        for i, text in zip(others, cells, strict=True)
+    }
     for name, text in texts.items():
         if name not in fields.values() and any(re.fullmatch(r"-?\d[\d.,]*", cell) for cell in text):
             warnings.warn(f"{file.path}: column {name!r} is not read", stacklevel=2)

@@ -30,7 +30,7 @@ _LOOSE_THROUGHPUT = re.compile(
 )
 # Before a KPI, these words name the other direction or a statistic, not a network.
 _NOT_A_NETWORK = re.compile(
-    r"ul|up|uplink|upload|min|minimum|max|maximum|peak|median|std|stdev|stddev|sd|mdev|var|p\d+"
+    r"ul|up|uplink|upload|min|minimum|max|maximum|peak|median|std|stdev|stddev|sd|mdev|var|p\d\d+"
 )
 _LONGEST_NAME = 100
 

@@ -4,16 +4,24 @@ import csv
 import io
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from netsel_analysis.traces.csv_header import (
+    DELIMITERS,
+    HEADER_ROWS,
+    NUMBER,
+    filled_width,
+    find_header,
+)
 from netsel_analysis.traces.csv_numbers import JOIN, MISSING, CellError, Notation, decimal_marks
 from netsel_bridge.errors import InputError
 
@@ -22,12 +30,9 @@ MAX_ROWS = 5_000_000
 
 # Tried in turn, after any byte-order mark. The last takes any bytes, so nothing is ever guessed.
 _ENCODINGS = ("utf-8", "cp1252", "latin-1")
-_PUNCTUATION = ",;\t|"
-_HEAD_ROWS = 100
 _BATCH_ROWS = 200
-_NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*(e[+-]?\d+)?\s*", re.IGNORECASE)
 # A spreadsheet's summary of the rows above it.
-_SUMMARY_WORDS = ("total", "totals", "grand total", "subtotal", "sum", "mean", "average")
+_SUMMARY = re.compile(r"(grand total|subtotal|totals?|sum|mean|average|avg):?", re.IGNORECASE)
 
 
 def column_key(name: str) -> str:
@@ -43,7 +48,7 @@ def tidy_text(text: str) -> str:
 class CsvFile:
     """A table whose header is the early row with the most names that `is_known` accepts.
 
-    Without a header, the columns are named 1, 2 and so on. `notes` says what was passed over.
+    A column without a name is named by its position, from 1. `notes` says what was passed over.
     """
 
     def __init__(
@@ -63,151 +68,152 @@ class CsvFile:
         text = UnicodeDammit(content or b"\n", user_encodings=_ENCODINGS).unicode_markup or ""
         if JOIN in text:
             raise InputError(f"{path} is not plain text; save it as CSV UTF-8")
-        self._utf8 = text.encode()
-        candidates = [row for mark in _PUNCTUATION + " " for row in self._ranked(mark, is_known)]
-        if not candidates:
+        self._utf8 = text.replace("\ufeff", "").encode()  # joined files keep their byte-order marks
+        heads = {delimiter: self._head(delimiter) for delimiter in DELIMITERS}
+        if not (header := find_header(heads, is_known)):
             raise InputError(f"{path} is empty")
-        rank, self._delimiter, self._rows_above, self.header = max(candidates, key=lambda c: c[0])
-        if not rank[0] and any(map(_NUMBER.fullmatch, self.header)):
-            self._rows_above -= 1
-            self.header = [str(position + 1) for position in range(len(self.header))]
+        self._delimiter, self._rows_above = header.delimiter, header.row + 1
+        self._names = list(map(tidy_text, header.cells))
+        if header.is_data:
+            self._rows_above = header.row
+            self._names = [str(position + 1) for position in range(len(header.cells))]
             self.notes.append(
-                f"no header: the data start in row {self._rows_above + 1}, and the columns are "
-                "named by position"
+                f"no header: the data start in row {header.row + 1}, and the columns are named by "
+                "position"
             )
+        below = heads[self._delimiter][self._rows_above :]
+        self._sample = [row for row in below if any(row) and self._fits(row)]
+        self._hash_is_name = all(re.match(r"#\S", row[0]) for row in self._sample)  # runs #1, #2
+        self._lines_left_out: set[int] = set()
+        self.header = [
+            name or (str(i + 1) if any("".join(row[i : i + 1]) for row in self._sample) else "")
+            for i, name in enumerate(self._names)
+        ]
 
     def _reader(self, delimiter: str) -> Any:
-        lines = io.TextIOWrapper(io.BytesIO(self._utf8), "utf-8", newline="")
+        lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(self._utf8), "utf-8")
+        if delimiter == " ":  # spaces at the end of a line are no cell
+            lines = (line.rstrip(" \n") + "\n" for line in lines)
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
-    def _ranked(self, delimiter: str, is_known: Callable[[str], bool]) -> Iterator[Any]:
-        """Each early row, split at `delimiter`, with how much it looks like the header.
-
-        A header has known names, and as many cells as the rows of data. If no row has a known name,
-        the first row that is as wide as most of the data ranks highest.
-        """
+    def _head(self, delimiter: str) -> list[list[str]]:
         rows: list[list[str]] = []
-        with suppress(csv.Error):  # `_rows` reports it, if this is the file's delimiter
-            rows += islice(self._reader(delimiter), _HEAD_ROWS + 1)
-        if delimiter == " ":  # spaces at the end of a line are no cell
-            rows = [row[: _filled_width(row)] for row in rows]
-        words = [[cell for cell in row if cell and not _NUMBER.fullmatch(cell)] for row in rows]
-        word_share = sum(map(len, words)) / (sum(map(len, rows)) or 1)
-        data = [row for row in rows if any(_NUMBER.fullmatch(c.split(" ")[0]) for c in row)]
-        widths = Counter(width for row in data for width in {len(row), _filled_width(row)})
-        for count, (row, found) in enumerate(zip(rows[:_HEAD_ROWS], words, strict=False), 1):
-            if not (width := _filled_width(row)):
-                continue
-            is_comment = row[0].startswith("#")
-            if delimiter == " " and row[0] == "#":  # as gnuplot's data files have it
-                row, width = row[1:], width - 1
-            is_unsplit = (delimiter == " " or width == 1) and set(_PUNCTUATION) & set("".join(row))
-            alike = 0 if is_unsplit else max(widths[len(row)], widths[width])
-            if known := sum(map(is_known, found)):
-                rank: list[float] = [True, alike > 0, known, len(found), alike, not is_comment]
-            else:
-                rank = [False, not is_comment, alike, -word_share, width > 1]
-            yield rank, delimiter, count, list(map(tidy_text, row))
+        with suppress(csv.Error):  # `_batches` reports it, if this is the file's delimiter
+            rows += islice(self._reader(delimiter), 2 * HEADER_ROWS)
+        return rows
 
     def read(
         self,
         numbers: Mapping[int, Callable[[str], float | None]],
         texts: Sequence[int],
         missing: Collection[str] = (),
-    ) -> tuple[list[NDArray[np.float64]], list[list[str]]]:
+    ) -> tuple[list[NDArray[np.float64]], list[pa.Array]]:
         """Columns of numbers and of text, by position. See `Notation.factor` for `numbers`."""
         columns: dict[int, list[str]] = {position: [] for position in (*numbers, *texts)}
-        rows, count = self._rows(), 0
-        while batch := list(islice(rows, _BATCH_ROWS)):
-            if (count := count + len(batch)) > MAX_ROWS:
+        count = 0
+        for _, cells in self._batches():
+            if (count := count + len(cells[0])) > MAX_ROWS:
                 raise InputError(f"{self.path} has more than the limit of {MAX_ROWS:,} rows")
-            cells = list(zip(*batch, strict=False))
             for position, column in columns.items():
                 column.append(JOIN.join(cells[position]))
+        if self._lines_left_out:
+            self.notes.append(f"rows left out, as comments or totals: {len(self._lines_left_out)}")
         marks = self._marks([batch for position in numbers for batch in columns[position]])
         missing = MISSING | {text.strip().lower() for text in missing}
         return (
             [self._numbers(i, columns[i], Notation(*marks, missing, numbers[i])) for i in numbers],
-            [JOIN.join(columns[i]).split(JOIN)[:count] for i in texts],
+            [_split(columns[i]) for i in texts],
         )
 
     def place(self, row: int) -> str:
         """The file and line of a row that `read` returned, for an error message."""
-        next(islice(self._rows(), row, None))
-        return f"{self.path}, line {self._line}"
+        lines = chain.from_iterable(lines for lines, _ in self._batches())
+        return f"{self.path}, line {next(islice(lines, row, None))}"
 
     def _marks(self, batches: list[str]) -> tuple[str, str]:
         """The decimal mark and the separator of thousands, or "" where the file is unclear."""
-        if self._delimiter != ",":  # other columns, such as a latitude, may show the mark
-            batches = [*batches, *map(JOIN.join, islice(self._rows(), _HEAD_ROWS))]
+        if self._delimiter != ",":  # a latitude in another column shows the mark, but not 802.11n
+            batches = [*batches, *filter(NUMBER.fullmatch, chain.from_iterable(self._sample))]
         shown = decimal_marks(JOIN.join(batches))
         if len(shown) == 1:
             return shown, ".,".replace(shown, "")
         return "" if shown or self._delimiter == ";" else ".", ""
 
     def _numbers(self, position: int, batches: list[str], notation: Notation) -> NDArray[Any]:
+        cells = _split(batches)
         try:
-            return np.fromiter(chain.from_iterable(map(notation.parse, batches)), np.float64)
+            return notation.parse(cells)
         except CellError as error:
-            row = JOIN.join(batches).split(JOIN).index(error.cell)
-            message = f"{self.place(row)}, column {self.header[position]!r}: {error}"
-            raise InputError(message) from error
+            place = self.place(cells.index(error.cell).as_py())
+            raise InputError(f"{place}, column {self.header[position]!r}: {error}") from error
 
-    def _rows(self) -> Iterator[list[str]]:
-        """The rows of data. `_line` is where the latest one starts."""
-        reader, width = self._reader(self._delimiter), len(self.header)
-        # Most rows are data, and their length and first character are enough to tell.
-        initials = {word[:1] for word in ("", "#", self.header[0], *_SUMMARY_WORDS)}
-        initials |= {initial.upper() for initial in initials}
+    def _batches(self) -> Iterator[tuple[Sequence[int], list[Sequence[str]]]]:
+        """The data, some rows at a time: the line of each row, and the cells of each column."""
+        reader, width = self._reader(self._delimiter), len(self._names)
+        # Most batches are all data, and the rows' lengths and first cells are enough to tell.
+        doubtful_start = re.compile(
+            rf"\0\s*(#|({_SUMMARY.pattern}|{re.escape(self._names[0])}|)\s*\0)", re.IGNORECASE
+        )
         for _ in islice(reader, self._rows_above):
             pass
-        last_line = reader.line_num
-        try:
-            for row in reader:
-                self._line, last_line = last_line + 1, reader.line_num
-                if len(row) != width or row[0][:1] in initials or (width == 1 and " " in row[0]):
-                    if self._holds_no_data(row):
-                        continue
-                    self._check_length(row)
-                if last_line > self._line and any(self._delimiter in c for c in row if "\n" in c):
-                    raise self._fault("a quotation mark is not closed")
-                yield row
-        except csv.Error as error:
-            raise InputError(f"{self.path}, line {last_line + 1}: {error}") from None
+        while True:
+            first_line = reader.line_num + 1
+            try:
+                rows = list(islice(reader, _BATCH_ROWS))
+            except csv.Error as error:
+                raise self._fault(reader.line_num, f"{error}; is a quotation mark open?") from None
+            if not rows:
+                return
+            lines, cells = range(first_line, reader.line_num + 1), list(zip(*rows, strict=False))
+            if (
+                len(lines) == len(rows)
+                and set(map(len, rows)) == {width}
+                and not doubtful_start.search(JOIN.join(["", *set(cells[0]), ""]))
+                and not (width == 1 and " " in "".join(cells[0]))
+            ):
+                yield lines, list(cells)
+            elif data := dict(self._data_rows(rows, first_line)):
+                yield list(data), list(zip(*data.values(), strict=False))
 
-    def _holds_no_data(self, row: list[str]) -> bool:
-        """True for an empty row, a comment, a summary such as "Total" or the header again."""
-        first = row[0].strip() if row else ""
-        if first.lower() in _SUMMARY_WORDS:
-            if (note := f"rows that start with {first!r} are left out") not in self.notes:
-                self.notes.append(note)
-            return True
-        if first.startswith("#"):  # in a full row, it may be a name, such as #1 or #N/A
-            return first.split()[0] == "#" or _filled_width(row) == 1 or not self._fits(row)
-        if first == self.header[0] and list(map(tidy_text, row)) == self.header:
-            return True
-        return not first and not _filled_width(row)
+    def _data_rows(self, rows: list[list[str]], line: int) -> Iterator[tuple[int, list[str]]]:
+        """The rows that hold data, each with the line where it starts."""
+        for row in rows:
+            if any("\n" in cell and self._delimiter in cell for cell in row):
+                raise self._fault(line, "a quotation mark is not closed")
+            if self._holds_data(row, line):
+                self._check_length(row, line)
+                yield line, row + [""] * (len(self._names) - len(row))
+            line += 1 + "".join(row).count("\n")
+
+    def _holds_data(self, row: list[str], line: int) -> bool:
+        """False for an empty row, a comment, a summary such as "Total" or the header again."""
+        first = next(filter(None, map(str.strip, row)), "")
+        if not first or (first in self._names and list(map(tidy_text, row)) == self._names):
+            return False
+        is_comment = row[0].lstrip().startswith("#") and first.lower() not in MISSING
+        if is_comment and (filled_width(row) == 1 or not self._fits(row)):
+            return False
+        if (is_comment and not self._hash_is_name) or _SUMMARY.fullmatch(first):
+            self._lines_left_out.add(line)  # it could pass for data, so the user is told
+            return False
+        return True
 
     def _fits(self, row: list[str]) -> bool:
-        return _filled_width(self.header) <= len(row) and _filled_width(row) <= len(self.header)
+        return filled_width(self._names) <= len(row) and filled_width(row) <= len(self._names)
 
-    def _check_length(self, row: list[str]) -> None:
-        width = len(self.header)
+    def _check_length(self, row: list[str], line: int) -> None:
+        width, start = len(self._names), repr(row[0][:40])
         if not self._fits(row):
             raise self._fault(
-                f"{len(row)} cells where the header has {width}, in the row that starts "
-                f"{row[0][:40]!r}"
+                line,
+                f"{len(row)} cells where the header has {width}, in the row that starts {start}",
             )
         if width == 1 and re.search(r"\S +[\d+-]", row[0]):
-            raise self._fault(f"the header names one column, but {row[0][:40]!r} may be several")
+            raise self._fault(line, f"the header names one column, but {start} may be several")
 
-    def _fault(self, text: str) -> InputError:
-        return InputError(f"{self.path}, line {self._line}: {text}")
+    def _fault(self, line: int, text: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {text}")
 
 
-def _filled_width(row: list[str]) -> int:
-    """The number of cells up to the last that is not empty."""
-    width = len(row)
-    while width and not row[width - 1].strip():
-        width -= 1
-    return width
+def _split(batches: list[str]) -> pa.Array:
+    return pc.split_pattern(pa.array(batches, pa.string()), JOIN).flatten()

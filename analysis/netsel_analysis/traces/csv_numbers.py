@@ -3,8 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 MISSING = frozenset({"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"})
 # Cells are kept joined by this, which is small in memory and quick to search.
@@ -45,14 +49,20 @@ class Notation(NamedTuple):
     missing: Collection[str]
     factor: Callable[[str], float | None]
 
-    def parse(self, cells: str) -> list[float]:
-        """Joined cells as floats, NaN where missing."""
-        if not any(sign in cells for sign in ".," if sign != self.decimal_mark):
-            with suppress(ValueError):
-                return list(map(float, cells.replace(",", ".").split(JOIN)))
-        texts = cells.split(JOIN)
-        numbers = {text: self._number(text) for text in dict.fromkeys(texts)}
-        return [numbers[text] for text in texts]
+    def parse(self, cells: pa.Array) -> NDArray[np.float64]:
+        """The cells as floats, NaN where missing."""
+        fraction = rf"([{self.decimal_mark}]\d*)?" if self.decimal_mark else ""
+        matches = pc.match_substring_regex(cells, rf"^ *\d+{fraction}([eE][+-]?\d\d?)? *$")
+        is_plain = matches.to_numpy(zero_copy_only=False)
+        plain = pc.ascii_trim_whitespace(cells.filter(matches))
+        if self.decimal_mark == ",":
+            plain = pc.replace_substring(plain, ",", ".")
+        numbers = np.empty(len(cells))
+        numbers[is_plain] = plain.cast(pa.float64())
+        others = cells.filter(~is_plain).dictionary_encode()
+        distinct = np.array(list(map(self._number, others.dictionary.to_pylist())))
+        numbers[~is_plain] = distinct[others.indices.to_numpy()]
+        return numbers
 
     def _number(self, cell: str) -> float:
         text, scale = cell.strip().replace("−", "-"), 1.0
@@ -71,6 +81,6 @@ class Notation(NamedTuple):
             if not (is_alone and sign == self.decimal_mark):
                 text = text.replace(sign, "")
         try:
-            return float(text.replace(",", ".")) * scale
+            return float(text.replace(",", ".").replace("_", " ")) * scale  # 1_0 is not 10
         except ValueError:
             raise CellError(cell, f"{cell.strip()[:40]!r} is not a number") from None

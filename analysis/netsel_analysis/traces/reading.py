@@ -3,33 +3,24 @@
 import json
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from netsel_analysis.models.families import KPIS, Floats
 from netsel_analysis.traces.columns import KpiColumn, kpi_column
-from netsel_analysis.traces.csv_file import MAX_ROWS, CsvFile, column_key, tidy_text
-from netsel_analysis.traces.csv_numbers import MISSING, CellError
+from netsel_analysis.traces.csv_file import CsvFile, column_key, tidy_text
+from netsel_analysis.traces.csv_numbers import CellError
+from netsel_analysis.traces.parquet_file import ParquetFile
+from netsel_analysis.traces.rows import HIGHEST, Label, kpi_series, trace_table
 from netsel_bridge.errors import InputError, unknown_name
-from netsel_bridge.traffic_types import THIN_TYPES
 
-MAX_NETWORKS = 200
-
-# Beyond these, a column's unit must be wrong.
-_HIGHEST = {"throughput_mbps": 1e6, "delay_s": 3600.0, "loss_rate": 1.0}
 _EXAMPLE = dict(zip(KPIS, ("throughput_kbps", "delay_ms", "loss_percent"), strict=True))
 _ROUND_TRIP_EXAMPLE = {"delay_s": "rtt_ms", "loss_rate": "ping_loss_percent"}
 _LABELS = ("network", "technology", "traffictype", "available")
-_UNAVAILABLE = ("false", "0", "0.0", "no", "n", "f")
-_AVAILABLE = ("true", "1", "1.0", "yes", "y", "t")
 # G-NetTrack logs, as in the UCC data sets, name no units.
 _UCC_SIGNATURE = {"dlbitrate", "networkmode", "state"}
 _UCC_COLUMNS = {
@@ -39,13 +30,6 @@ _UCC_COLUMNS = {
     "networkmode": "network",
     "state": "state",
 }
-
-
-class _Label(NamedTuple):
-    """A column of text as its distinct values, and for each row an index into them."""
-
-    values: list[str]
-    codes: NDArray[np.intp]
 
 
 def read_trace(
@@ -77,6 +61,8 @@ def read_trace(
     label_positions = {
         key: i for i, name in enumerate(names) if (key := column_key(name)) in wanted
     }
+    if "network" in label_positions:
+        label_positions.pop("technology", None)
     read = {*measured, *label_positions.values()}
     if unread := [name for i, name in enumerate(table.header) if name and i not in read]:
         notes.append(f"columns not read: {', '.join(unread)}")
@@ -94,49 +80,15 @@ def read_trace(
     ]
     labels = {}
     for key, cells in zip(label_positions, texts, strict=True):
-        codes, values = pd.factorize(np.array(cells, dtype=object))
-        labels[key] = _Label(list(map(tidy_text, values)), codes)
-    series = _series(list(measured.values()), numbers)
-    trace = _tidy(str(path), series, labels, notes)
+        coded = cells.dictionary_encode()
+        values = list(map(tidy_text, coded.dictionary.to_pylist()))
+        labels[key] = Label(values, coded.indices.to_numpy())
+    trace = trace_table(str(path), kpi_series(list(measured.values()), numbers), labels, notes)
     trace.attrs["notes"] = notes
     return trace
 
 
-class _ParquetFile:
-    """A Parquet file behind the interface of `CsvFile`."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.notes: list[str] = []
-        try:
-            metadata = pq.read_metadata(path)
-            self.header: list[str] = metadata.schema.to_arrow_schema().names
-        except (OSError, ValueError, pa.ArrowException) as error:
-            raise self._unreadable(error) from None
-        if metadata.num_rows > MAX_ROWS:
-            raise InputError(f"{path} has more than the limit of {MAX_ROWS:,} rows")
-
-    def _unreadable(self, error: Exception) -> InputError:
-        return InputError(f"cannot read {self.path}: {' '.join(str(error).split())}")
-
-    def read(
-        self, numbers: Collection[int], texts: Sequence[int], missing: Collection[str]
-    ) -> tuple[list[Floats], list[Sequence[str]]]:
-        names = [self.header[position] for position in (*numbers, *texts)]
-        try:
-            with pq.ParquetFile(self.path) as file:
-                stored = file.read(names).select(names).columns
-            values = [column.cast(pa.float64()).to_numpy() for column in stored[: len(numbers)]]
-            labels = [column.cast(pa.string()).fill_null("") for column in stored[len(numbers) :]]
-            return values, [column.to_numpy() for column in labels]
-        except (OSError, ValueError, KeyError, pa.ArrowException) as error:
-            raise self._unreadable(error) from None
-
-    def place(self, row: int) -> str:
-        return f"{self.path}, row {row}"
-
-
-def _open(path: Path, renames: Mapping[str, str]) -> CsvFile | _ParquetFile:
+def _open(path: Path, renames: Mapping[str, str]) -> CsvFile | ParquetFile:
     if path.is_dir():
         if not (path / "flows.parquet").is_file():
             raise InputError(
@@ -145,7 +97,7 @@ def _open(path: Path, renames: Mapping[str, str]) -> CsvFile | _ParquetFile:
         path = path / "flows.parquet"
     if path.suffix.lower() == ".parquet" and path.is_file():
         _refuse_incomplete(path)
-        return _ParquetFile(path)
+        return ParquetFile(path)
 
     def is_known(name: str) -> bool:
         key = column_key(name)
@@ -166,7 +118,7 @@ def _refuse_incomplete(table: Path) -> None:
 
 
 def _kpi_columns(
-    table: CsvFile | _ParquetFile, names: Sequence[str], notes: list[str]
+    table: CsvFile | ParquetFile, names: Sequence[str], notes: list[str]
 ) -> dict[int, KpiColumn]:
     """The KPI columns by position. One way wins over a round trip, "bit rate" over "bandwidth"."""
     chosen: dict[tuple[str, str], tuple[int, KpiColumn]] = {}
@@ -178,8 +130,8 @@ def _kpi_columns(
         if not column.unit and not column.series:
             example = (_ROUND_TRIP_EXAMPLE if column.round_trip else _EXAMPLE)[column.kpi]
             raise InputError(
-                f"{table.path}: column {name!r} names no unit; rename it, or pass for example "
-                f"{_column_option(name, example)}"
+                f"{table.path}: column {name!r} names no unit; if it holds {example}, rename it so"
+                + _or_column(name, example)
             )
         if not column.is_readable:
             continue
@@ -187,130 +139,60 @@ def _kpi_columns(
         if first != position and other.round_trip == column.round_trip:
             raise InputError(
                 f"{table.path}: columns {table.header[first]!r} and {name!r} hold the same KPI; "
-                f"remove one, or pass {_column_option(name, 'ignore')}"
+                f"remove one{_or_column(name, 'ignore')}"
             )
     if not chosen:
-        faults = [f"{table.path} has no column with a KPI and its unit, such as rtt_ms", *notes]
-        raise InputError(
-            f"{'; '.join(faults)}; its columns are: {', '.join(table.header)[:300]}. Say what one "
-            f"holds, as in {_column_option(table.header[-1][:100], 'throughput_kbps')}"
-        )
+        raise _no_kpi_error(table)
     for position, column in chosen.values():
+        if column.loosely_named:
+            notes.append(f"column {table.header[position]!r} is read as throughput")
         if column.round_trip:
             rule = "halved" if column.kpi == "delay_s" else "taken as two equal losses in a row"
             notes.append(f"column {table.header[position]!r} is a round trip: {rule}")
     return dict(chosen.values())
 
 
-def _column_option(name: str, meaning: str) -> str:
-    return f"--column {shlex.quote(f'{name}={meaning}')}"
+def _no_kpi_error(table: CsvFile | ParquetFile) -> InputError:
+    name, meaning = table.header[-1][:100], "throughput_kbps"
+    for other in table.header:
+        if (column := kpi_column(other)) and column.scale:  # such as ul_bitrate_bps
+            name, meaning = other, other.removeprefix(column.series).lstrip("_-. ")
+    faults = [f"{table.path} has no column with a KPI and its unit, such as rtt_ms", *table.notes]
+    return InputError(
+        f"{'; '.join(faults)}; its columns are: {', '.join(table.header)[:300]}. If, say, {name!r} "
+        f"holds {meaning}, name it so in the header{_or_column(name, meaning)}"
+    )
+
+
+def _or_column(name: str, meaning: str) -> str:
+    """Follows advice to edit the file, which is the only way with `netsel study` and `report`."""
+    return f" or, with `netsel fit`, pass --column {shlex.quote(f'{name}={meaning}')}"
 
 
 def _missing_hint(cell: str) -> str:
-    return f"if it means 'not measured', pass --missing={shlex.quote(tidy_text(cell)[:40])}"
+    return (
+        "if it means 'not measured', leave such cells empty or, with `netsel fit`, pass "
+        f"--missing={shlex.quote(tidy_text(cell)[:40])}"
+    )
 
 
 def _checked(
-    table: CsvFile | _ParquetFile,
+    table: CsvFile | ParquetFile,
     position: int,
     column: KpiColumn,
     values: Floats,
     sentinels: Sequence[str],
 ) -> Floats:
     """A column's values with NaN for each sentinel, or an error for the first out of range."""
-    name, highest = table.header[position], _HIGHEST[column.kpi] / (column.scale or 1.0)
+    name, highest = table.header[position], HIGHEST[column.kpi] / (column.scale or 1.0)
     numeric = pd.to_numeric([text.replace(",", ".") for text in sentinels], errors="coerce")
     values = np.where(np.isin(values, numeric), np.nan, values)
     if (wrong := (values < 0) | (values > highest)).any():
         value = f"{values[wrong.argmax()]:.15g}"
         raise InputError(
             f"{table.place(int(wrong.argmax()))}, column {name!r}: {value} is not from 0 to "
-            f"{highest:g}; check the column's unit or, {_missing_hint(value)}"
+            f"{highest:g}; check the column's unit; {_missing_hint(value)}"
         )
     if len(values) and np.isnan(values).all():
         table.notes.append(f"column {name!r} is empty")
     return values
-
-
-def _series(columns: Sequence[KpiColumn], numbers: Sequence[Floats]) -> dict[str, Floats]:
-    """For each series, its three KPIs as rows, in netsel's units and one way."""
-    series: dict[str, Floats] = {}
-    for column, values in zip(columns, numbers, strict=True):
-        values = np.minimum(values * (column.scale or 1.0), _HIGHEST[column.kpi])
-        if column.round_trip:
-            values = values / 2 if column.kpi == "delay_s" else 1 - np.sqrt(1 - values)
-        if column.series not in series:
-            series[column.series] = np.full((len(KPIS), len(values)), np.nan)
-        series[column.series][KPIS.index(column.kpi)] = values
-    return series
-
-
-def _rows_where(column: _Label, test: Callable[[str], bool]) -> NDArray[np.bool_]:
-    return np.array([test(text.lower()) for text in column.values], dtype=bool)[column.codes]
-
-
-def _rows_to_keep(
-    source: str, n_rows: int, labels: Mapping[str, _Label], notes: list[str]
-) -> NDArray[np.bool_]:
-    left_out = {}
-    if available := labels.get("available"):
-        for text in available.values:
-            if text and text.lower() not in _AVAILABLE + _UNAVAILABLE:
-                raise InputError(f"{source}: column 'available' has {text!r}, not true or false")
-        left_out["with the network unavailable"] = _rows_where(available, _UNAVAILABLE.__contains__)
-    if state := labels.get("state"):
-        left_out["not downloading"] = _rows_where(state, lambda text: text not in ("d", ""))
-    keep = np.ones(n_rows, dtype=bool)
-    for reason, rows in left_out.items():
-        keep &= ~rows
-        if rows.any():
-            notes.append(f"rows left out, {reason}: {rows.sum()}")
-    return keep
-
-
-def _network_names(column: _Label, series: str) -> list[str]:
-    """Each value's name. Values that differ only in case take the first spelling."""
-    spelling: dict[str, str] = {}
-    names = []
-    for text in column.values:
-        network = "unknown" if text.lower() in MISSING else spelling.setdefault(text.lower(), text)
-        names.append(f"{network} {series}".strip())
-    return names
-
-
-def _tidy(
-    source: str,
-    series: Mapping[str, Floats],
-    labels: Mapping[str, _Label],
-    notes: list[str],
-) -> pd.DataFrame:
-    n_rows = next(iter(series.values())).shape[1]
-    keep = _rows_to_keep(source, n_rows, labels, notes)
-    thin = np.zeros(n_rows, dtype=bool)
-    if traffic_type := labels.get("traffictype"):
-        thin = keep & _rows_where(traffic_type, THIN_TYPES.__contains__)
-    if thin.any():
-        notes.append(f"throughputs left out, of thin traffic types: {thin.sum()}")
-    network = labels.get("network") or labels.get("technology")
-    n_networks = len(series) * (len(network.values) if network else 1)
-    if n_networks > MAX_NETWORKS:
-        raise InputError(
-            f"{source} has {n_networks} networks and the limit is {MAX_NETWORKS}; "
-            "to pool them, pass --column network=ignore"
-        )
-    parts = []
-    for name, kpis in series.items():
-        throughput, delay, loss = kpis
-        throughput[thin] = np.nan
-        delay[loss == 1] = np.nan  # some tools log 0 when nothing came back
-        rows = keep & ~np.isnan(kpis).all(axis=0)
-        part = pd.DataFrame(dict(zip(KPIS, kpis[:, rows], strict=True)))
-        names = _network_names(network, name) if network else [name or "all"]
-        codes = network.codes[rows] if network else np.zeros(len(part), dtype=np.intp)
-        part.insert(0, "network", pd.Index(names).take(codes))
-        parts.append(part)
-    trace = pd.concat(parts, ignore_index=True)
-    if trace.empty:
-        raise InputError("; ".join([f"{source} has no measurements", *notes]))
-    trace.insert(0, "source", pd.Index([source]).repeat(len(trace)))
-    return trace

@@ -8,6 +8,7 @@ from paths import ROOT
 from typer.testing import CliRunner
 
 from netsel.cli import app
+from netsel.experiments.report import read_traces
 from netsel.store.results import Result, load, new_manifest, save
 from netsel_agent.mos import DEFAULT_TABLE_PATH
 from netsel_analysis.calibration.table_file import read_mos_table
@@ -63,6 +64,7 @@ def kpis(trace):
         PLAIN.replace("\n", ",\n"),
         f"Throughput, drive 3\n\n{HEADER}\n,,,\n{ROWS}# end\nTotal,14492,80.5,2.5\n",
         PLAIN.replace("wifi", HEADER + "wifi"),
+        PLAIN.replace("wifi", "\ufeff" + HEADER + "wifi"),
         f'Network,"Throughput\n(kbit/s)",Round-trip time [ms],Packet loss (%)\n{ROWS}',
     ],
 )
@@ -103,8 +105,12 @@ def test_other_columns_show_that_points_group_thousands(read):
         ("rtt_ms\n5 kbps\n", "'5 kbps' is not a number"),
         ("ul_bitrate_kbps,max_rtt_ms\n1,2\n", "no column with a KPI"),
         ("network,delay_s\n" + "".join(f"n{i},1\n" for i in range(201)), "limit is 200"),
+        ('t,delay_s\n1,2\n# she said,"go\n3,4\n', "line 3: a quotation mark"),
+        ("t rtt_ms loss_pct \n1 20 0 \n2    5 \n", "line 3: 2 cells"),
+        ("standard;throughput_kbps\n802.11n;1.350\n", "line 2.*decimal mark"),
+        ("rtt_ms\n1_0\n", "'1_0' is not a number"),
     ],
-    ids=range(24),
+    ids=range(28),
 )
 def test_a_bad_file_names_its_fault(read, text, message):
     with pytest.raises(InputError, match=message):
@@ -163,13 +169,50 @@ def test_a_tiny_file_in_each_encoding_of_spreadsheets(read, encoding, network):
         ("bandwidth_mbps,goodput_mbps,speed\n50,4,30\n", 4, "bandwidth_mbps, speed"),
         ("ul_goodput_mbps,dl_goodput_mbps,p95_rtt_ms\n1,8,9\n", 8, "ul_goodput_mbps, p95_rtt_ms"),
         ("Throughput (Mbps)\n5 \n", 5, None),
+        ("Drive 3\nThroughput (Mbps)\n5\n", 5, None),
         ("run,goodput_mbps\n#1,3,\n", 3, "run"),
     ],
 )
 def test_logs_of_other_tools_and_the_columns_left_out(read, text, mbps, unread):
     trace = read(text)
     assert (list(trace["network"]), list(trace["throughput_mbps"])) == (["all"], [mbps])
-    assert trace.attrs["notes"] == ([f"columns not read: {unread}"] if unread else [])
+    assert trace.attrs["notes"][-1:] == ([f"columns not read: {unread}"] if unread else [])
+
+
+def test_a_loose_name_for_throughput_is_noted(read):
+    notes = read("bandwidth_mbps\n6\n").attrs["notes"]
+    assert notes == ["column 'bandwidth_mbps' is read as throughput"]
+
+
+def test_a_study_or_report_names_the_columns_left_out(tmp_path):
+    (tmp_path / "road.csv").write_text("speed,delay_ms,network,technology,\n9,20,a,4,7\n")
+    with pytest.warns(UserWarning, match="road.csv: columns not read: speed, technology, 5"):
+        read_traces([tmp_path / "road.csv"])
+
+
+@pytest.mark.parametrize("row", ["#2,900", "Total:,900", "\tAvg,900", ",Mean"])
+def test_rows_that_could_pass_for_data_are_left_out_and_counted(read, row):
+    trace = read(f"t,delay_s\n1,2\n{row}\n3,4\n")
+    assert list(trace["delay_s"]) == [2, 4]
+    assert trace.attrs["notes"][-1] == "rows left out, as comments or totals: 1"
+
+
+@pytest.mark.parametrize("batch_rows", [1, 2, 3, 200])
+def test_batches_change_neither_values_nor_line_numbers(read, monkeypatch, batch_rows):
+    monkeypatch.setattr(csv_file, "_BATCH_ROWS", batch_rows)
+    text = 'n,delay_s\na,1\nb,2e0\n"c\nd",3\n\n# e\nf,4,\ng,.5\nTotal,9\nn,delay_s\nh,6\n'
+    assert list(read(text)["delay_s"]) == [1, 2, 3, 4, 0.5, 6]
+    with pytest.raises(InputError, match="line 13, column 'delay_s': -7"):
+        read(text + "i,-7\n")
+
+
+def test_numbered_paths_are_networks(read):
+    assert list(read("p1_rtt_ms,p2_rtt_ms,p99_rtt_ms\n1,2,3\n")["network"]) == ["p1", "p2"]
+
+
+def test_the_hint_for_a_statistic_keeps_its_kpi(read):
+    with pytest.raises(InputError, match=r"--column median_rtt_ms=rtt_ms$"):
+        read("median_rtt_ms,t\n1,2\n")
 
 
 @pytest.mark.parametrize("text", ["1,2.5\n2,4\n", "1;2,5\n2;4\n", "# a b\n1 2.5\n2 4\n"])
