@@ -80,11 +80,11 @@ def record(
     _start_ns3()
     from netsel.scenarios.loading import load_scenario
     from netsel.simulate.run import RunTask
-    from netsel_ns3.scenario.scenario import replay_obstacle
+    from netsel_ns3.scenario.scenario import why_no_replay
 
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
-    if obstacle := replay_obstacle(loaded):
-        typer.echo(f"Replaying this recording is not valid: {obstacle}.", err=True)
+    if reason := why_no_replay(loaded):
+        typer.echo(f"Replaying this recording is not valid: {reason}.", err=True)
     _simulate(RunTask(loaded, seed, None, captures=tuple(captures or ())), out, overwrite)
 
 

@@ -30,10 +30,10 @@ from netsel_analysis.ladder.trials import Trial, Trials
 from netsel_analysis.verdict.rankings import winners
 from netsel_analysis.verdict.scores import regret_curves
 from netsel_bridge.errors import InputError, NetselError
-from netsel_ns3.scenario.scenario import Scenario, replay_obstacle
+from netsel_ns3.scenario.scenario import Scenario, why_no_replay
 
 # Given a stage's name, yields its `callback(done, total)`.
-Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+StageProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 # Simulates the `seed` and `spec` of each row on a level. It adds their `flows`, or their failure.
 Simulate = Callable[[str, list[steps.Row]], list[steps.Row]]
 
@@ -53,7 +53,7 @@ def run_study(
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-    progress: Progress = lambda stage: nullcontext(lambda done, total: None),
+    progress: StageProgress = lambda stage: nullcontext(lambda done, total: None),
 ) -> Result:
     """Run a study into `out`, write its report, and return its tables.
 
@@ -61,7 +61,7 @@ def run_study(
     stop the study: look at the `failures` table.
     """
     scenario = load_scenario(scenario)
-    problem, obstacle = problem_of(scenario), replay_obstacle(scenario)
+    problem, obstacle = problem_of(scenario), why_no_replay(scenario)
     if not schedule_of(scenario, 0)["available"].any():
         raise InputError(f"no flow of {scenario.name} is within reach of a network")
     measured = read_traces(traces)
@@ -106,9 +106,9 @@ def _tables(
     simulate: Simulate,
     measured: pd.DataFrame | None,
     jobs: int,
-    progress: Progress,
+    progress: StageProgress,
 ) -> dict[str, pd.DataFrame]:
-    problem, replayable = problem_of(scenario), replay_obstacle(scenario) is None
+    problem, replayable = problem_of(scenario), why_no_replay(scenario) is None
 
     recorded = _record(simulate, plan, replayable)
     observed = {row["seed"]: row["flows"] for row in recorded if "flows" in row}
@@ -153,7 +153,7 @@ def _simulate(
     out: Path,
     jobs: int | None,
     scheduler: str | None,
-    progress: Progress,
+    progress: StageProgress,
     level: str,
     rows: list[steps.Row],
 ) -> list[steps.Row]:

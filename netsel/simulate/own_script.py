@@ -30,10 +30,10 @@ from netsel_ns3.scenario.workload import Workload
 class Attachment:
     def __init__(self, terminal: Any, server: Any, networks: Sequence[Access]) -> None:
         from netsel_ns3.sim.reachability import Reachability
-        from netsel_ns3.sim.terminal import attach as attach_plugin
+        from netsel_ns3.sim.terminal import new_attachment
 
         self._networks = tuple(networks)
-        self._plugin = attach_plugin(terminal, server, self._networks)
+        self._plugin = new_attachment(terminal, server, self._networks)
         self._reachability = Reachability(self._plugin, self._networks)
 
     def run(

@@ -16,7 +16,7 @@ from netsel_analysis.ladder.drawing import outcome_table
 from netsel_analysis.ladder.recordings import Recording, in_recorded_order
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.record import convert
-from netsel_ns3.scenario.scenario import Scenario, replay_obstacle
+from netsel_ns3.scenario.scenario import Scenario, why_no_replay
 
 _log = logging.getLogger("netsel")
 
@@ -27,8 +27,8 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
     if result.manifest["kind"] != "recording" or not result.complete:
         raise InputError("replay needs a complete result of `netsel record`")
     scenario = convert(result.manifest["scenario"], Scenario)
-    if obstacle := replay_obstacle(scenario):
-        raise InputError(f"replay is not valid here: {obstacle}; use `netsel run`")
+    if reason := why_no_replay(scenario):
+        raise InputError(f"replay is not valid here: {reason}; use `netsel run`")
     if result.manifest.get("code", {}).get("scoring") != scoring_code():
         stored_mos = result.flows["mos"]
         result = rescored(result, scenario)  # The policy must learn the MOS that its table shows.

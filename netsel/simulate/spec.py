@@ -4,7 +4,7 @@ import msgspec
 
 from netsel_agent.registry import PolicySpec
 from netsel_bridge.errors import InputError, unknown_name
-from netsel_ns3.scenario.scenario import Scenario, oracle_obstacle
+from netsel_ns3.scenario.scenario import Scenario, why_no_oracle
 
 MAX_SEED = 2**63 - 1
 CAPTURES = ("packets", "pcap", "signal", "policy")
@@ -25,8 +25,8 @@ class RunSpec(msgspec.Struct, frozen=True):
             raise InputError(f"seed must be a whole number from 0 to {MAX_SEED}, not {self.seed!r}")
         if not 0 <= self.oracle_share <= 1:
             raise InputError(f"the oracle's share must be from 0 to 1, not {self.oracle_share}")
-        if self.oracle_share and (obstacle := oracle_obstacle(self.scenario)):
-            raise InputError(f"the oracle cannot be used here: {obstacle}")
+        if self.oracle_share and (reason := why_no_oracle(self.scenario)):
+            raise InputError(f"the oracle cannot be used here: {reason}")
         for capture in self.captures:
             if capture not in CAPTURES:
                 raise unknown_name("trace", capture, CAPTURES)

@@ -28,7 +28,7 @@ class Policy:
         """Learn that `flow` got `outcome` on `network`."""
 
     def state(self) -> dict[str, float]:
-        """Name what the policy believes now, for the trace."""
+        """Name what the policy believes now, for `--trace policy`."""
         return {}
 
     def available(self, flow: Flow) -> Sequence[int]:

@@ -7,20 +7,20 @@ import sys
 from pathlib import Path
 
 import netsel
-from netsel_ns3.sim.bindings import load, ns
-from netsel_ns3.sim.terminal import attach, run_until
+from netsel_ns3.sim.bindings import load_module, ns
+from netsel_ns3.sim.terminal import new_attachment, run_until
 
-load("core", "string", "config", "rng-seed-manager", "simulator")
-load("internet", "internet-stack-helper", "ipv4-address-helper", "ipv4-address-generator")
-load("internet", "ipv4-static-routing-helper", "ipv4-list-routing-helper")
-load("internet", "neighbor-cache-helper")
-load("point-to-point", "point-to-point-helper", "point-to-point-net-device")
-load("mobility", "mobility-helper", "constant-position-mobility-model")
-load("csma", "csma-helper")
-load("spectrum", "multi-model-spectrum-channel")
-load("wifi", "yans-wifi-helper", "spectrum-wifi-helper")
+load_module("core", "string", "config", "rng-seed-manager", "simulator")
+load_module("internet", "internet-stack-helper", "ipv4-address-helper", "ipv4-address-generator")
+load_module("internet", "ipv4-static-routing-helper", "ipv4-list-routing-helper")
+load_module("internet", "neighbor-cache-helper")
+load_module("point-to-point", "point-to-point-helper", "point-to-point-net-device")
+load_module("mobility", "mobility-helper", "constant-position-mobility-model")
+load_module("csma", "csma-helper")
+load_module("spectrum", "multi-model-spectrum-channel")
+load_module("wifi", "yans-wifi-helper", "spectrum-wifi-helper")
 for module in ("aodv", "olsr", "dsdv"):
-    load(module, f"{module}-helper")
+    load_module(module, f"{module}-helper")
 
 
 def new_nodes(count, routing=None):
@@ -122,7 +122,7 @@ def outage(out):
     """The server loses its route halfway through the only flow."""
     _, (phone, server) = new_nodes(2)
     wire(phone, server, 1)
-    attachment = attach(phone, server, [netsel.Access("a", "10.0.1.1")])
+    attachment = new_attachment(phone, server, [netsel.Access("a", "10.0.1.1")])
     attachment.StartFlow(0, 0, "live-audio", 1_000_000, 500_000)
     run_until(500_000)
     server.GetObject[ns.Ipv4]().SetDown(1)

@@ -13,16 +13,16 @@ from small_worlds import LTE, WIFI, scenario
 import netsel
 from netsel_ns3.process.fork import fork, wait
 from netsel_ns3.scenario.ns2_mobility import with_mobility_read
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
 from netsel_ns3.sim.terminal import run_until
 
-load("flow-monitor", "flow-monitor-helper", "ipv4-flow-classifier")
-load("mobility", "ns2-mobility-helper")
-load("internet", "ipv4-header")
-load("wifi", "ctrl-headers", "wifi-ppdu", "wifi-psdu", "wifi-tx-vector")
+load_module("flow-monitor", "flow-monitor-helper", "ipv4-flow-classifier")
+load_module("mobility", "ns2-mobility-helper")
+load_module("internet", "ipv4-header")
+load_module("wifi", "ctrl-headers", "wifi-ppdu", "wifi-psdu", "wifi-tx-vector")
 cppyy.cppdef(
     """
     std::map<uint32_t, int> packetsByInterface;

@@ -3,12 +3,14 @@
 import sys
 
 import netsel
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 
-load("internet", "internet-stack-helper", "ipv4-address-helper", "ipv4-global-routing-helper")
-load("core", "string")
-load("csma", "csma-helper")
-load("point-to-point", "point-to-point-helper")
+load_module(
+    "internet", "internet-stack-helper", "ipv4-address-helper", "ipv4-global-routing-helper"
+)
+load_module("core", "string")
+load_module("csma", "csma-helper")
+load_module("point-to-point", "point-to-point-helper")
 
 nodes = ns.NodeContainer()
 nodes.Create(3)

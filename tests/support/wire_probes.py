@@ -5,11 +5,11 @@ import os
 import sys
 
 import netsel
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.terminal import run_until
 from netsel_ns3.sim.validation.tcp import attach_to_wire
 
-load("core", "simulator")
+load_module("core", "simulator")
 
 _DRAIN_US = 10_000_000
 

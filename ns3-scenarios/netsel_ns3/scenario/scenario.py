@@ -69,7 +69,7 @@ class Scenario(Workload, frozen=True, kw_only=True):
         return self.warmup_s / 2
 
 
-def oracle_obstacle(scenario: Scenario) -> str | None:
+def why_no_oracle(scenario: Scenario) -> str | None:
     """Say why a forked copy could not finish a flow without later decisions, if so."""
     if len(scenario.users) > 1:
         return "several learning users load each other"
@@ -78,9 +78,9 @@ def oracle_obstacle(scenario: Scenario) -> str | None:
     return None
 
 
-def replay_obstacle(scenario: Scenario) -> str | None:
+def why_no_replay(scenario: Scenario) -> str | None:
     """Say why a recording cannot stand in for a closed-loop run, if so."""
     loads = (load for network in scenario.networks for load in network.load)
     if any(load.transport == "tcp" and load.terminals for load in loads):
-        return oracle_obstacle(scenario) or "long-lived TCP background reacts to earlier choices"
-    return oracle_obstacle(scenario)
+        return why_no_oracle(scenario) or "long-lived TCP background reacts to earlier choices"
+    return why_no_oracle(scenario)

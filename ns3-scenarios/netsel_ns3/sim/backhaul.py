@@ -3,12 +3,12 @@
 from typing import Any
 
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.defaults import set_from_fields, text_value
 from netsel_ns3.sim.nodes import SUBNET_MASK, add_route, assign_address
 from netsel_ns3.sim.site import Site
 
-load("point-to-point", "point-to-point-helper")
+load_module("point-to-point", "point-to-point-helper")
 
 _MIN_QUEUE_BYTES = 3100  # Two full packets.
 

@@ -11,7 +11,7 @@ from netsel_ns3.process.install import ns3_root, plugin_library
 _PLUGIN_HEADERS = ("model/attachment.h", "model/background-load.h", "helper/*.h")
 
 
-def load(library: str, *headers: str) -> None:
+def load_module(library: str, *headers: str) -> None:
     """Load one ns-3 module, and declare these of its headers to Python."""
     cppyy.load_library(str(ns3_root() / "lib64" / f"libns3.44-{library}.so"))
     for header in headers:
@@ -20,8 +20,8 @@ def load(library: str, *headers: str) -> None:
 
 libcppyy.AddSmartPtrType("Ptr")
 cppyy.add_include_path(str(ns3_root() / "include"))
-load("core")
-load("network")
+load_module("core")
+load_module("network")
 cppyy.load_library(str(plugin_library()))
 for _pattern in _PLUGIN_HEADERS:
     for _header in sorted((plugin_library().parent / "include").glob(_pattern)):

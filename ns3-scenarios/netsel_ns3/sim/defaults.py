@@ -6,9 +6,9 @@ from typing import Any
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.attributes import refusal
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns, plugin
+from netsel_ns3.sim.bindings import load_module, ns, plugin
 
-load("core", "config", "rng-seed-manager", "string")
+load_module("core", "config", "rng-seed-manager", "string")
 
 # A scenario's `attributes` may replace any of these.
 _DEFAULTS = {

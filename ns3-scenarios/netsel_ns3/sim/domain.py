@@ -12,13 +12,13 @@ from netsel_ns3.process.jobs import DomainJob, no_room_for_captures, packets_pat
 from netsel_ns3.scenario.access import Access
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.flow_loop import run_flows
-from netsel_ns3.sim.terminal import attach
+from netsel_ns3.sim.terminal import new_attachment
 
 
 def attach_users(topology: Topology, networks: tuple[int, ...]) -> list[Any]:
     sites = [topology.sites[index] for index in networks]
     return [
-        attach(
+        new_attachment(
             node,
             topology.server,
             [

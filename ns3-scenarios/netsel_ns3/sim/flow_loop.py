@@ -9,7 +9,7 @@ import numpy as np
 from netsel_bridge.client import Client
 from netsel_bridge.messages import Done, Report, Request
 from netsel_ns3.scenario.workload import Schedule, Workload, microseconds
-from netsel_ns3.sim.oracle import Trial
+from netsel_ns3.sim.oracle import Counterfactual
 from netsel_ns3.sim.terminal import run_until, take_report
 
 # For a flow: whether each network covers its user, and each one's signal.
@@ -28,12 +28,12 @@ def run_flows(
     times_us = microseconds(workload.flow_duration_s), microseconds(workload.drain_s)
     # Flows are equally long, so they finish in the order in which they start.
     running: deque[tuple[Any, int, int, int]] = deque()
-    trials: list[Trial] = []
+    copies: list[Counterfactual] = []
 
     def advance(time_us: int) -> tuple[Report, ...]:
         run_until(time_us)
-        reports = [trial.wait() for trial in trials]
-        trials.clear()
+        reports = [copy.wait() for copy in copies]
+        copies.clear()
         while running and running[0][-1] <= time_us:
             reports.append(take_report(*running.popleft()))
         return tuple(reports)
@@ -50,8 +50,8 @@ def run_flows(
             Request(flow, user, start_us / 1e6, traffic_type, available, tuple(signal_db), outcomes)
         )
         if with_oracle is not None and with_oracle[flow]:
-            trials += [
-                Trial(attachment, flow, network, traffic_type, start_us, *times_us)
+            copies += [
+                Counterfactual(attachment, flow, network, traffic_type, start_us, *times_us)
                 for network, usable in enumerate(available)
                 if usable and network != chosen
             ]

@@ -6,10 +6,10 @@ import numpy as np
 
 from netsel_ns3.scenario.routes import Track
 from netsel_ns3.scenario.world import TERMINAL_HEIGHT_M
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 
-load("mobility", "constant-position-mobility-model", "waypoint-mobility-model")
-load("internet", "internet-stack-helper", "ipv4-static-routing-helper")
+load_module("mobility", "constant-position-mobility-model", "waypoint-mobility-model")
+load_module("internet", "internet-stack-helper", "ipv4-static-routing-helper")
 
 SUBNET_MASK = "255.255.255.0"
 

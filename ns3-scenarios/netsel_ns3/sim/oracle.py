@@ -13,7 +13,7 @@ from netsel_ns3.sim.terminal import run_until, take_report
 _DRAIN_STEP_US = 25_000
 
 
-class Trial:
+class Counterfactual:
     """Runs beside its parent, which collects the report once it has reached the flow's end."""
 
     def __init__(

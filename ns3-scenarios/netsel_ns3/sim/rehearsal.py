@@ -6,12 +6,12 @@ from netsel_ns3.scenario.networks import Lte, Wifi
 from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.routes import Waypoints
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.terminal import take_report
 
-load("core", "simulator")
+load_module("core", "simulator")
 
 
 def rehearse() -> None:

@@ -14,7 +14,7 @@ from netsel_ns3.sim.bindings import plugin
 _ATTACHMENTS: list[Any] = []
 
 
-def attach(terminal: Any, server: Any, networks: Sequence[Access]) -> Any:
+def new_attachment(terminal: Any, server: Any, networks: Sequence[Access]) -> Any:
     attachment = plugin.Attachment(terminal, server)
     _ATTACHMENTS.append(attachment)
     for access in networks:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from netsel_agent.policy import Policy
-from netsel_agent.user_files.running import Modules, load
+from netsel_agent.user_files.running import Modules, run_once
 from netsel_agent.user_files.sources import UserModule
 from netsel_bridge.errors import InputError, unknown_name
 
@@ -26,7 +26,7 @@ def load_class(
     """Run the file, once per process, and return the class if it takes `params`."""
     path = main.path
     try:
-        members = vars(load(main, modules))
+        members = vars(run_once(main, modules))
     except (Exception, SystemExit) as error:
         cause = describe_failure(error, path, *(module.path for module in modules.values()))
         raise InputError(f"cannot load {path}: {cause}") from error

@@ -37,11 +37,11 @@ _added_folders: dict[str, list[str]] = {}
 def modules_of(main: UserModule) -> dict[str, UserModule]:
     """Read the user's modules that `main` imports. It is run, as it may extend `sys.path`."""
     with suppress(Exception, SystemExit):  # It comes again when the file is used.
-        load(main, _known_modules(main))
+        run_once(main, _known_modules(main))
     return _known_modules(main)
 
 
-def load(main: UserModule, modules: Modules) -> ModuleType:
+def run_once(main: UserModule, modules: Modules) -> ModuleType:
     """Run `main`, once in each process."""
     digest = hashlib.sha256(msgspec.msgpack.encode((main, modules), order="sorted")).hexdigest()
     return _run(_PREFIX + digest[:16], main, modules)

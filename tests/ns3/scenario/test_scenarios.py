@@ -12,7 +12,7 @@ import netsel
 from netsel import InputError, Load, Lte, Waypoints, Wifi, load_scenario, replace
 from netsel_ns3.scenario.load import Sender, idle_periods_s, rate_changes
 from netsel_ns3.scenario.networks.base import radio_domains
-from netsel_ns3.scenario.scenario import replay_obstacle
+from netsel_ns3.scenario.scenario import why_no_replay
 from netsel_ns3.scenario.world import World
 
 TOML = """name = "cafe"
@@ -204,6 +204,6 @@ def test_domains_follow_overlapping_spectrum():
 
 def test_replay_is_refused_where_choices_matter_to_later_flows():
     greedy = replace(WIFI, load=[Load(terminals=1, down_mbps=50, transport="tcp")])
-    assert replay_obstacle(scenario()) is None
-    assert "TCP" in replay_obstacle(scenario(networks=[greedy]))
-    assert "users" in replay_obstacle(load_scenario("crowd"))
+    assert why_no_replay(scenario()) is None
+    assert "TCP" in why_no_replay(scenario(networks=[greedy]))
+    assert "users" in why_no_replay(load_scenario("crowd"))

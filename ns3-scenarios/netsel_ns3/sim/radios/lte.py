@@ -2,15 +2,15 @@
 
 from netsel_ns3.scenario.networks.lte import SCHEDULERS, Lte
 from netsel_ns3.scenario.world import World
-from netsel_ns3.sim.bindings import load, ns, plugin
+from netsel_ns3.sim.bindings import load_module, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields
 from netsel_ns3.sim.medium import Medium
 from netsel_ns3.sim.nodes import assign_address
 from netsel_ns3.sim.radios.base import Radio
 from netsel_ns3.sim.site import Site
 
-load("lte", "lte-helper", "point-to-point-epc-helper")
-load("spectrum", "spectrum-channel")
+load_module("lte", "lte-helper", "point-to-point-epc-helper")
+load_module("spectrum", "spectrum-channel")
 
 _UPLINK_EARFCN_OFFSET = 18_000
 _SRS_PERIODS_MS = (40, 80, 160, 320)

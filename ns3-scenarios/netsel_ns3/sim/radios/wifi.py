@@ -4,15 +4,15 @@ from typing import Any
 
 from netsel_ns3.scenario.networks.wifi import RATE_MANAGERS, Wifi, scan_ms
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns, plugin
+from netsel_ns3.sim.bindings import load_module, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields, text_value
 from netsel_ns3.sim.medium import Medium
 from netsel_ns3.sim.nodes import assign_address
 from netsel_ns3.sim.radios.base import Radio
 from netsel_ns3.sim.site import Site
 
-load("spectrum", "multi-model-spectrum-channel")
-load("wifi", "spectrum-wifi-helper", "yans-wifi-helper")
+load_module("spectrum", "multi-model-spectrum-channel")
+load_module("wifi", "spectrum-wifi-helper", "yans-wifi-helper")
 
 _NEVER_MISSED_BEACONS = 10_000_000
 _ATTACH_POWER_DBM = 20  # So that a faint radio attaches too, and a loud one drowns no other.

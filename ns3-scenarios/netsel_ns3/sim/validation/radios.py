@@ -16,14 +16,14 @@ from netsel_ns3.scenario.networks.parts import Backhaul, Load, Propagation
 from netsel_ns3.scenario.record import replace
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.sim.bindings import load, ns
+from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
 from netsel_ns3.sim.terminal import run_until
 from netsel_ns3.sim.validation.tcp import LINUX_DOWNLOADS, mean_goodput_mbps
 
-load("point-to-point", "point-to-point-net-device")
+load_module("point-to-point", "point-to-point-net-device")
 
 _IP_PER_PAYLOAD = 1500 / 1472
 _WIDE_OPEN = Backhaul(down_mbps=1000, up_mbps=1000, delay_ms=1)

@@ -14,7 +14,7 @@ from netsel_ns3.sim.backhaul import build_backhaul
 from netsel_ns3.sim.defaults import start_world
 from netsel_ns3.sim.nodes import new_node
 from netsel_ns3.sim.site import Site
-from netsel_ns3.sim.terminal import attach, run_until
+from netsel_ns3.sim.terminal import new_attachment, run_until
 
 _DOWNLOAD_US = 100_000_000  # Ample for the slowest.
 _DRAIN_US = 1_000_000
@@ -64,7 +64,7 @@ def attach_to_wire(link: Backhaul, seed: int = 1, attributes: Mapping[str, Any] 
     server, terminal = new_node(), new_node()
     site = Site(0, network, "21.0", cell=None, terminals=[], gateway=terminal)
     build_backhaul(scenario, site, server)
-    return attach(terminal, server, [Access(network.name, site.gateway_address)])
+    return new_attachment(terminal, server, [Access(network.name, site.gateway_address)])
 
 
 def mean_goodput_mbps(download: LinuxDownload, seed: int = 1) -> float:
