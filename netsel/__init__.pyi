@@ -1,5 +1,6 @@
 # The public names. Editors read this list, and so does __init__.py.
 from . import analysis as analysis
+from . import paper as paper
 from .cli import run_script as run_script
 from .experiments.paper import run_paper as run_paper
 from .experiments.report import write_report as write_report

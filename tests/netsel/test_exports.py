@@ -21,9 +21,9 @@ count: int = netsel.make_policy("ucb1", n_networks=2)
 """
 
 
-def test_every_name_loads_and_only_analysis_is_a_module():
+def test_every_name_loads_and_only_two_are_modules():
     modules = [name for name in netsel.__all__ if isinstance(getattr(netsel, name), ModuleType)]
-    assert modules == ["analysis"]
+    assert modules == ["analysis", "paper"]
 
 
 def test_mypy_finds_the_mistakes_in_a_users_script_and_none_in_the_shipped_ones(tmp_path):
