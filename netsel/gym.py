@@ -15,6 +15,7 @@ from netsel_agent.policies.strongest_signal import StrongestSignal
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem
+from netsel_agent.reward import reward_of
 from netsel_agent.runner import OutcomeTable, flows_of, outcome_at
 from netsel_analysis.ladder.drawing import draw_table
 from netsel_analysis.models.synthetic import paper_models
@@ -87,16 +88,17 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
         network = self._network_for(flow, action)
         run.answer(network)
         self._flow = self._advance(run)
+        finished = run.take_outcomes()
         outcomes = [
             {"flow": ended.id, "user": ended.user, "network": used, **msgspec.to_builtins(outcome)}
-            for ended, used, outcome in run.take_outcomes()
+            for ended, used, outcome in finished
         ]
         # The world does not end with the last flow, so the episode is cut off, not terminated.
         truncated = self._flow is None
         shown = self._flow or flow
         if truncated:
             self.close()
-        reward = float(sum(outcome["mos"] for outcome in outcomes))
+        reward = float(sum(reward_of(outcome) for _, _, outcome in finished))
         info = {"network": network, "outcomes": outcomes, **self._describe(shown)}
         return self._observe(shown), reward, False, truncated, info
 
