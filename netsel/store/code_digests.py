@@ -45,6 +45,13 @@ def package_digest(package: str, without: tuple[str, ...] = ()) -> str:
     )
 
 
+def module_digest(module: str) -> str:
+    """Of one module alone, for one that also imports much that cannot change a result."""
+    package, _, name = module.rpartition(".")
+    folder = _folder_of(package)
+    return files_digest(folder, [folder / f"{name}.py"])
+
+
 @cache
 def imports_digest(module: str, within: str) -> str:
     """Of `module`, and all that it imports from the package `within`, however indirectly."""

@@ -7,10 +7,11 @@ from netsel.store.code_digests import (
     digest,
     files_digest,
     imports_digest,
+    module_digest,
     package_digest,
     python_digest,
 )
-from netsel_agent.registry import PolicySpec, modules_behind, resolved_params
+from netsel_agent.registry import PolicySpec, classes_behind, resolved_params
 from netsel_agent.scoring import score_rows
 from netsel_ns3.process.install import ns3_version, plugin_sources
 
@@ -29,6 +30,7 @@ def simulator_code() -> dict[str, str]:
     plugin = plugin_sources()
     python = [package_digest(name, without=_NO_EFFECT) for name in ("netsel_ns3", "netsel_bridge")]
     python.append(imports_digest("netsel.simulate.simulators", within="netsel"))
+    python.append(module_digest("netsel.simulate.run"))
     return {
         "ns3": ns3_version(),
         "plugin": files_digest(plugin, [*plugin.rglob("*.h"), *plugin.rglob("*.cc")]),
@@ -37,17 +39,26 @@ def simulator_code() -> dict[str, str]:
 
 
 def scoring_code() -> str:
-    return imports_digest(score_rows.__module__, within="netsel_agent")
+    scoring = imports_digest(score_rows.__module__, within="netsel_agent")
+    return digest([scoring, module_digest("netsel.simulate.rescore")])
 
 
 def policy_code(spec: PolicySpec) -> dict[str, Any]:
     """A user's policy may build on any shipped one, so it rests on them all."""
     if spec.source is None:
-        shipped = digest([imports_digest(name, "netsel_agent") for name in modules_behind(spec)])
+        classes = classes_behind(spec)
+        sources = [imports_digest(each.__module__, within="netsel_agent") for each in classes]
+        shipped = digest([sources, [each.__name__ for each in classes]])
         files = {}
     else:
         shipped = package_digest("netsel_agent")
         files = {name: python_digest(module.source) for name, module in spec.modules.items()}
         files[spec.file] = python_digest(spec.source)
-    shipped = digest([shipped, imports_digest("netsel.simulate.deciders", within="netsel")])
-    return {"name": spec.name, "params": resolved_params(spec), "shipped": shipped, "user": files}
+    builder = module_digest("netsel_agent.registry")
+    caller = imports_digest("netsel.simulate.deciders", within="netsel")
+    return {
+        "name": spec.name,
+        "params": resolved_params(spec),
+        "shipped": digest([shipped, builder, caller]),
+        "user": files,
+    }

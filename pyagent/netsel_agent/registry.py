@@ -109,12 +109,11 @@ def resolved_params(spec: PolicySpec) -> dict[str, Value | None]:
     return values
 
 
-def modules_behind(spec: PolicySpec) -> list[str]:
-    """The modules that building a shipped policy starts from, with those of any that it wraps."""
+def classes_behind(spec: PolicySpec) -> list[type[Policy]]:
+    """The class of a shipped policy, with any that it wraps or that wraps it."""
     policy_class, params = _class_of(spec.name), resolved_params(spec)
-    classes = [policy_class, *(_class_of(str(params[name])) for name in policy_class.wraps)]
-    modules = [member.__module__ for member in classes]
-    return modules + [PerType.__module__] * spec.name.startswith(_PER_TYPE)
+    wrapped = [_class_of(str(params[name])) for name in policy_class.wraps]
+    return [policy_class, *wrapped, *[PerType] * spec.name.startswith(_PER_TYPE)]
 
 
 def make_policy(

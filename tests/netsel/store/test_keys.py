@@ -11,6 +11,7 @@ from netsel.simulate.run import RunTask
 from netsel.store import code_digests, provenance
 from netsel.store.changes import packet_fields
 from netsel.workers.task import attempt, task_key
+from netsel_agent.policies import POLICIES
 from netsel_agent.registry import parse_policy
 from netsel_ns3.process.install import plugin_sources
 
@@ -70,10 +71,13 @@ def file_defining(folder, text):
         ("def chosen_table(", EVERYTHING),
         ("def problem_of(", EVERYTHING),
         ("class RunSpec(", EVERYTHING),
+        ("class RunTask(", EVERYTHING),
         ("class DomainJob(", EVERYTHING),
         ("class Report(", EVERYTHING),
         ("class Server:", EVERYTHING),
         ("class LocalDecider:", set(NAMES)),
+        ("def build_policy(", set(NAMES)),
+        ("def rescored(", RUNS),
         ("def unrounded_mos(", RUNS),
         ("def score_rows(", RUNS),
         ("class Exp3(", {"exp3"}),
@@ -87,7 +91,6 @@ def file_defining(folder, text):
         ("def python_digest(", set()),
         ("def simulator_code(", set()),
         ("def save_or_rescue(", set()),
-        ("class RunTask(", set()),
         ("def load_scenario(", set()),
         ("def make_keys(", set()),
         ("class InputError(", set()),
@@ -125,6 +128,11 @@ def test_a_default_parameter_and_the_version_of_ns3_count(copy, tmp_path, monkey
     assert copy() == {"ucb1", "per-type:ucb1", "m-ucb"}
     monkeypatch.setattr(provenance, "ns3_version", lambda: "3.99")
     assert copy() == EVERYTHING
+
+
+def test_the_class_that_a_name_stands_for_counts(copy, monkeypatch):
+    monkeypatch.setitem(POLICIES, "sm-linear", "contextual:SmCubic")
+    assert copy() == {"sm-linear", "m-ucb,index=sm-linear"}
 
 
 def test_nothing_runs_once_the_code_behind_its_key_has_changed(copy, tmp_path):
