@@ -11,12 +11,13 @@ from netsel.scenarios.loading import load_scenario
 from netsel.scenarios.problem import problem_of
 from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
+from netsel_agent.outcome_table import OutcomeTable
 from netsel_agent.policies.strongest_signal import StrongestSignal
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem
 from netsel_agent.reward import reward_of
-from netsel_agent.runner import OutcomeTable, flows_of, outcome_at
+from netsel_agent.runner import flows_of, outcome_at
 from netsel_analysis.ladder.drawing import draw_table
 from netsel_analysis.models.synthetic import paper_models
 from netsel_bridge.errors import InputError, NetselError

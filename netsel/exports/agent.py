@@ -2,6 +2,7 @@ from netsel_agent.checker import check_policy as check_policy
 from netsel_agent.mos import MosRow as MosRow
 from netsel_agent.mos import MosTable as MosTable
 from netsel_agent.mos import mos as mos
+from netsel_agent.outcome_table import OutcomeTable as OutcomeTable
 from netsel_agent.policy import Policy as Policy
 from netsel_agent.problem import Flow as Flow
 from netsel_agent.problem import Network as Network
@@ -9,5 +10,4 @@ from netsel_agent.problem import Outcome as Outcome
 from netsel_agent.problem import Problem as Problem
 from netsel_agent.registry import default_problem as default_problem
 from netsel_agent.registry import make_policy as make_policy
-from netsel_agent.runner import OutcomeTable as OutcomeTable
 from netsel_agent.runner import play as play
