@@ -32,7 +32,10 @@ MAX_ROWS = 5_000_000
 _ENCODINGS = ("utf-8", "cp1252", "latin-1")
 _BATCH_ROWS = 200
 # A spreadsheet's summary of the rows above it.
-_SUMMARY = re.compile(r"(grand total|subtotal|totals?|sum|mean|average|avg):?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(grand total|subtotal|totals?|sum|mean|average|avg|median|(min|max)(imum)?|std?[. ]*dev):?",
+    re.IGNORECASE,
+)
 
 
 def column_key(name: str) -> str:

@@ -190,7 +190,9 @@ def test_a_study_or_report_names_the_columns_left_out(tmp_path):
         read_traces([tmp_path / "road.csv"])
 
 
-@pytest.mark.parametrize("row", ["#2,900", "Total:,900", "\tAvg,900", ",Mean"])
+@pytest.mark.parametrize(
+    "row", ["#2,900", "Total:,900", "\tAvg,900", "Max,900", "Std dev,9", ",Mean"]
+)
 def test_rows_that_could_pass_for_data_are_left_out_and_counted(read, row):
     trace = read(f"t,delay_s\n1,2\n{row}\n3,4\n")
     assert list(trace["delay_s"]) == [2, 4]
