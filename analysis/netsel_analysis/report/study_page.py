@@ -36,7 +36,7 @@ def ranked_mos(scores: pd.DataFrame, horizon: str = "scenario") -> pd.DataFrame:
     table = by_level(scores, horizon=horizon)
     if table.empty:
         return table
-    top = rankings.broadest_level(ScoreLookup(scores), horizon)
+    top = rankings.broadest_level(ScoreLookup(scores[scores["settings"] == "retuned"]), horizon)
     return table.sort_values(top, ascending=False, kind="stable")
 
 
@@ -126,7 +126,7 @@ def _add_policies(page: Page, tables: Tables, horizon: str, highlight: list[str]
     ranked = ranked_mos(scores, horizon)
 
     def in_order(table: pd.DataFrame) -> pd.DataFrame:
-        return ranked[["policy"]].merge(table.dropna(axis=1, how="all"))
+        return ranked[["policy"]].merge(table).dropna(axis=1, how="all")
 
     caption = "Mean MOS, with settings tuned on each level."
     if "closed-loop" in ranked:

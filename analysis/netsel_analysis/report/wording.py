@@ -69,8 +69,9 @@ def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
         for each in levels.itertuples()
         if each.level in ("paper", "replayed") and each.level != row.level
     ]
+    below = f"{', '.join(leads)} and " if leads else ""
     text = (
-        f"Over {flows:,} flows it {_FINDINGS[row.finding]}. The lead is {', '.join(leads)} and "
+        f"Over {flows:,} flows it {_FINDINGS[row.finding]}. The lead is {below}"
         f"{_interval(row.difference, row.low, row.high)} on the {row.level} level "
         f"({counted(row.seeds, 'seed')}). "
         + _OUTCOMES[row.outcome].format(_PAPER_FINDINGS[row.paper_finding])
@@ -87,7 +88,8 @@ def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
 
 def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
     """One per declared contrast."""
-    judged, levels = (f(tables["scores"], tables["contrasts"]) for f in (verdict, contrast_levels))
+    judged = verdict(tables["scores"], tables["contrasts"])
+    levels = contrast_levels(tables["scores"], tables["contrasts"])
     scenario_flows = manifest["scenario"]["flows"] * len(manifest["scenario"]["users"])
     flows = {"scenario": scenario_flows, "paper": manifest["paper_horizon"]}
     found = []

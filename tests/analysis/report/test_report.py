@@ -11,14 +11,17 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+from paths import STORED
 from planted import correlate_in_time, draw_recording, make_problem
 from scipy import stats
 
 from netsel import analysis
 from netsel.experiments.report import write_report
-from netsel.store.results import Result, new_manifest, save
+from netsel.store.results import Result, load, new_manifest, save
 from netsel_agent.registry import parse_policy
 from netsel_analysis.models.families import KpiModel
+from netsel_analysis.report.study_page import study_page
+from netsel_analysis.report.terminal import study_text
 from netsel_bridge.errors import InputError
 
 MODEL = KpiModel(4.0, 8.0, 0.05, 0.01, 0.2, 30.0, silent_share=0.1)
@@ -138,3 +141,21 @@ def test_other_results_are_refused(flows, tmp_path, kind, fields, message):
     with pytest.raises(InputError, match=message):
         write_report(tmp_path)
     assert not (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    "failed",
+    [
+        "level == 'paper' or settings == 'carried'",
+        "level in ('replayed', 'closed-loop') and settings == 'retuned'",
+    ],
+)
+def test_a_study_is_reported_although_tuning_failed_on_a_whole_level(failed, monkeypatch):
+    monkeypatch.setattr("netsel_analysis.report.study_page.add_kpi_section", lambda *_: None)
+    monkeypatch.setattr("netsel_analysis.report.page.Page.figure", lambda *_: None)
+    study = load(STORED / "format-1/commute-study")
+    tables = study.tables | {"scores": study.scores.query(f"not ({failed})")}
+    study_page(study.manifest, tables)
+    text = " ".join(study_text(study.manifest, tables).split())
+    assert "context helps (sm-quadratic vs ucb1): HOLDS" in text
+    assert len(re.findall(r"The lead is [+-]0\.", text)) == 10  # five claims at two horizons
