@@ -64,7 +64,7 @@ def add_kpi_section(
         "kpi-overview",
         kpi_overview(summary),
         "Packet-level KPIs beside the paper's distributions and the same families fitted per "
-        "seed, network and epoch. 'silent' is the share of flows that delivered nothing; the other "
+        "network and epoch. 'silent' is the share of flows that delivered nothing; the other "
         "columns describe the rest. 'zero loss' is the share that lost under 0.01%. Throughput "
         "leaves out thin traffic types.",
     )
