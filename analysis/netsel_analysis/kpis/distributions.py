@@ -39,14 +39,13 @@ def kpi_samples(
     if flows.empty:
         raise InputError("no flow had a network, so there are no KPIs to compare")
     flows = flows.sort_values("traffic_type", kind="stable")  # draws take their types by position
-    thin = flows["traffic_type"].isin(thin_types)
-    flows = flows.assign(throughput_mbps=flows["throughput_mbps"].mask(thin))
+    thin = flows["traffic_type"].isin(thin_types).to_numpy()
     rng = np.random.default_rng(0)
     paper = dict(zip(KPIS, PAPER_MODEL.draw(rng, _MODEL_DRAWS), strict=True))
     parts = [
         flows[[*_KEYS[1:], *KPIS]].assign(source=PACKETS),
         pd.DataFrame(paper).assign(source="paper", network=ALL, traffic_type=ALL),
-        *(_fitted(flows, thin.to_numpy(), name) for name in _FITS),
+        *(_fitted(flows, thin, name) for name in _FITS),
     ]
     if traces is not None:
         parts.append(measured_samples(traces))

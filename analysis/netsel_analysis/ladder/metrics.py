@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.recordings import Contexts, codes
 from netsel_bridge.errors import InputError
 
@@ -24,7 +25,6 @@ METRICS = (
     "fairness",
 )
 TIE_MOS = 0.02
-_COSTLY_CHANGE_MOS = 0.05
 _CURVE_POINTS = 40
 _LEAST_RECOVERY_WINDOW = 10
 _RECOVERY_WINDOWS_PER_EPOCH = 100
@@ -70,7 +70,7 @@ class Yardstick:
                 usable = contexts.available[rows] & ~np.isnan(old_means)
                 old_choices = np.where(usable, old_means, -np.inf).argmax(axis=1)
                 stale_regret = _mean(self._gaps[rows, old_choices])
-                if stale_regret > _COSTLY_CHANGE_MOS and len(rows) >= _LEAST_RECOVERY_WINDOW:
+                if stale_regret > MARGIN_MOS and len(rows) >= _LEAST_RECOVERY_WINDOW:
                     changes.append(_Change(rows, stale_regret))
         return changes
 

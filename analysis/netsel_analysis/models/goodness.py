@@ -72,13 +72,10 @@ def fitted_samples(trace: pd.DataFrame) -> Iterator[tuple[str, str, KpiModel, di
     """For each source and network: its model, and the sorted samples of the KPIs that it has."""
     if missing := [name for name in ("source", "network", *KPIS) if name not in trace]:
         raise InputError(f"a trace needs the columns {', '.join(missing)}; see read_trace")
-    kpis = [trace[kpi].to_numpy(dtype=np.float64) for kpi in KPIS]
-    groups = trace.groupby(["source", "network"], sort=False, observed=True).ngroup().to_numpy()
-    order = np.argsort(groups, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(trace) else ():
-        throughput, delay, loss = (kpi[rows] for kpi in kpis)
+    groups = trace.groupby(["source", "network"], sort=False, observed=True, dropna=False)
+    for (source, network), rows in groups:
+        throughput, delay, loss = (rows[kpi].to_numpy(dtype=np.float64) for kpi in KPIS)
         samples = map(np.sort, delivered_samples(throughput, delay, loss))
-        source, network = (trace[name].iloc[rows[0]] for name in ("source", "network"))
         model = fit_model(throughput, delay, loss)
         yield source, network, model, dict(zip(KPIS, samples, strict=True))
 
