@@ -19,7 +19,8 @@ def interval_fields(judged: Judged) -> list[Any]:
     return [judged.estimate.seeds, judged.estimate.mean, judged.low, judged.high]
 
 
-def judge(differences: Sequence[PerSeed], alpha: float = ALPHA) -> list[Judged]:
+def assess(differences: Sequence[PerSeed], alpha: float = ALPHA) -> list[Judged]:
+    """Each difference's interval, with Holm's correction over all of them."""
     return holm([each.estimate() for each in differences], alpha)
 
 
@@ -45,7 +46,7 @@ def blamed_step(by_level: dict[str, PerSeed], direction: int, alpha: float = ALP
 
 def _steps(by_level: dict[str, PerSeed], alpha: float) -> list[tuple[str, Judged]]:
     changes = [upper - lower for lower, upper in pairwise(by_level.values())]
-    return list(zip(list(by_level)[1:], judge(changes, alpha), strict=True))
+    return list(zip(list(by_level)[1:], assess(changes, alpha), strict=True))
 
 
 def _leads(lookup: ScoreLookup, horizon: str, first: str, second: str) -> dict[str, PerSeed]:
@@ -69,7 +70,7 @@ def contrast_levels(
     rows = []
     for horizon in lookup.horizons():
         for level in lookup.levels(horizon):
-            leads = judge([lookup.lead(horizon, level, *names[1:]) for names in declared], alpha)
+            leads = assess([lookup.lead(horizon, level, *names[1:]) for names in declared], alpha)
             rows += [
                 [*names, horizon, level, *interval_fields(lead), finding(lead, margin)]
                 for names, lead in zip(declared, leads, strict=True)
@@ -95,7 +96,7 @@ def contrast_steps(
             rows += [[*names, horizon, level, *interval_fields(step)] for level, step in steps]
         short, long = leads.get("scenario", {}), leads.get("paper", {})
         shared = [level for level in short if level in long]
-        changes = judge([short[level] - long[level] for level in shared], alpha)
+        changes = assess([short[level] - long[level] for level in shared], alpha)
         rows += [
             [*names, "paper to scenario", level, *interval_fields(change)]
             for level, change in zip(shared, changes, strict=True)
@@ -121,7 +122,7 @@ def verdict(
         starts = [ladder.get("paper", PerSeed({})) for ladder in ladders]
         ends = [next(reversed(ladder.values()), PerSeed({})) for ladder in ladders]
         changes = [end - start for start, end in zip(starts, ends, strict=True)]
-        families = (judge(family, alpha) for family in (starts, ends, changes))
+        families = (assess(family, alpha) for family in (starts, ends, changes))
         for names, ladder, start, end, change in zip(declared, ladders, *families, strict=True):
             if len(ladder) < 2:
                 continue

@@ -11,11 +11,11 @@ from scipy.stats import kendalltau
 from netsel_analysis.intervals import ALPHA, MARGIN_MOS, estimate
 from netsel_analysis.verdict.contrasts import (
     INTERVAL_COLUMNS,
+    assess,
     blamed_step,
     finding,
     interval_fields,
     is_swap,
-    judge,
 )
 from netsel_analysis.verdict.scores import ScoreLookup
 
@@ -65,7 +65,7 @@ def swaps(scores: pd.DataFrame, margin: float = MARGIN_MOS, alpha: float = ALPHA
             for pair in combinations(lookup.policies(horizon, top), 2)
         ]
         starts, ends = (
-            judge([lookup.lead(horizon, level, *pair) for pair in pairs], alpha)
+            assess([lookup.lead(horizon, level, *pair) for pair in pairs], alpha)
             for level in ("paper", top)
         )
         for pair, start, end in zip(pairs, starts, ends, strict=True):
@@ -108,7 +108,7 @@ def deployment_loss(
             loss = lookup.of(horizon, level, best) - lookup.of(horizon, level, deployed, "carried")
             if loss.values:
                 losses[level] = loss
-                (judged,) = judge([loss], alpha)
+                (judged,) = assess([loss], alpha)
                 step = blamed_step(losses, 1, alpha) if judged.sign > 0 else None
                 rows.append([horizon, level, deployed, best, *interval_fields(judged), step])
     columns = ["horizon", "level", "paper_winner", "winner", *INTERVAL_COLUMNS, "step"]
@@ -147,7 +147,7 @@ def lead_over(
     for horizon in lookup.horizons():
         top = broadest_level(lookup, horizon)
         policies = [policy for policy in lookup.policies(horizon, top) if policy != baseline]
-        leads = judge([lookup.lead(horizon, top, policy, baseline) for policy in policies], alpha)
+        leads = assess([lookup.lead(horizon, top, policy, baseline) for policy in policies], alpha)
         rows += [
             [policy, horizon, top, *interval_fields(lead), finding(lead, margin)]
             for policy, lead in zip(policies, leads, strict=True)
