@@ -89,7 +89,7 @@ class Listener(Policy):
 
 
 @pytest.mark.parametrize("shared_agent", [False, True])
-@pytest.mark.parametrize("level", list(LEVELS)[:5])
+@pytest.mark.parametrize("level", [name for name, level in LEVELS.items() if level.outcomes])
 def test_every_level_gives_a_policy_the_same_fields(level, shared_agent, monkeypatch):
     flows = draw_recording(PROBLEM, model_of, 0, epochs=2, users=3)
     flows = flows.assign(offered_mbps=1.1 * flows["throughput_mbps"], jitter_s=flows["delay_s"] / 9)

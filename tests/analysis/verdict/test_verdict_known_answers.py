@@ -43,7 +43,9 @@ def verdicts(default_studies, record, paper_world, levels=None):
         recordings = {seed: record(seed) for seed in range(13 * study, 13 * study + 13)}
         options = {"tuning_seeds": 3, "measure": mean_mos, "paper_world": paper_world}
         tables = climb(PROBLEM, recordings, POLICIES, levels, **options)
-        yield analysis.verdict(tables["scores"], CONTRASTS)
+        table = analysis.verdict(tables["scores"], CONTRASTS)
+        assert table["seeds"].tolist() == [10] * 5  # or failed runs would pass for no alarm
+        yield table
 
 
 def check_rate(name, errors, stated, told_apart):
