@@ -7,9 +7,9 @@ import netsel_ns3
 
 
 def shipped_scenarios() -> dict[str, Path]:
-    package = Path(netsel_ns3.__file__).parent
-    # A wheel has them inside the package, a checkout beside it.
-    folder = package / "shipped" if (package / "shipped").is_dir() else package.parent
+    beside = Path(netsel_ns3.__file__).parents[1]
+    # A checkout has them beside that package, and a wheel in a folder of their own.
+    folder = beside / "netsel_scenarios" if (beside / "netsel_scenarios").is_dir() else beside
     return {path.stem: path for path in sorted(folder.glob("*.py"))}
 
 

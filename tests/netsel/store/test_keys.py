@@ -114,11 +114,9 @@ def test_a_new_module_of_the_simulator_counts_unless_it_only_validates(copy, tmp
     assert copy() == EVERYTHING
 
 
-def test_comments_docstrings_and_a_wheels_scripts_change_no_key(copy, tmp_path):
+def test_comments_and_docstrings_change_no_key(copy, tmp_path):
     for path in tmp_path.rglob("*.py"):
         path.write_text(f'# Why.\n"""What."""\n\n{path.read_text()}')
-    (tmp_path / "netsel_ns3/shipped").mkdir(exist_ok=True)
-    (tmp_path / "netsel_ns3/shipped/town.py").write_text("scenario = 1")
     assert copy() == set()
 
 
