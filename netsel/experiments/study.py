@@ -17,7 +17,7 @@ from netsel.simulate.run import RunTask
 from netsel.simulate.tables import schedule_of
 from netsel.store.interrupts import ending_signals_wait
 from netsel.store.provenance import scoring_code, simulator_code
-from netsel.store.results import Result, claim_folder, load, manifest_of_kind, new_manifest, save
+from netsel.store.results import Result, claim_to_carry_on, load, new_manifest, save
 from netsel.workers.pool import usable_cores
 from netsel.workers.task import Failure
 from netsel_agent.registry import parse_policy
@@ -87,11 +87,9 @@ def run_study(
     )
     del manifest["contrasts"]  # they have a table
     with campaign_folder(out):
-        if not overwrite and (stored := manifest_of_kind(out, "study")):
-            mismatch = study_mismatch(out, stored, manifest, plan)
-            claim_folder(out, not mismatch, mismatch)
-        else:
-            claim_folder(out, overwrite)
+        claim_to_carry_on(
+            out, "study", overwrite, lambda stored: study_mismatch(out, stored, manifest, plan)
+        )
         simulate = partial(_simulate, scenario, Path(out), jobs, scheduler, progress)
         tables = _tables(scenario, plan, simulate, measured, jobs or usable_cores(), progress)
         with ending_signals_wait():

@@ -13,7 +13,7 @@ from netsel.simulate.run import RunTask
 from netsel.store.changes import listed
 from netsel.store.earlier import EarlierRuns
 from netsel.store.interrupts import ending_signals_wait
-from netsel.store.results import Result, claim_folder, manifest_of_kind, new_manifest, save
+from netsel.store.results import Result, claim_to_carry_on, new_manifest, save
 from netsel.workers.task import Failure, task_key
 from netsel_agent.parameters import parse_value
 from netsel_analysis.intervals import estimate
@@ -46,12 +46,10 @@ def sweep(
     tasks = [RunTask(setting.scenario, seed, setting.policy) for setting, seed in points]
     keys = [task_key(task) for task in tasks]
     with campaign_folder(out):
-        if not overwrite and (stored := manifest_of_kind(out, "sweep")):
-            mismatch = _mismatch(Path(out), stored["runs"], dict(zip(keys, tasks, strict=True)))
-            overwrite = not mismatch
-            claim_folder(out, overwrite, mismatch)
-        else:
-            claim_folder(out, overwrite)
+        by_key = dict(zip(keys, tasks, strict=True))
+        overwrite = claim_to_carry_on(
+            out, "sweep", overwrite, lambda stored: _mismatch(Path(out), stored["runs"], by_key)
+        )
         outcomes = run_campaign(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress)
         runs = pd.DataFrame(
             {

@@ -4,7 +4,7 @@ import functools
 import os
 import platform
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -77,10 +77,21 @@ def claim_folder(folder: str | Path, overwrite: bool = False, mismatch: str = ""
             probe.unlink(missing_ok=True)
 
 
-def manifest_of_kind(folder: str | Path, kind: str) -> dict[str, Any] | None:
-    """The manifest in `folder`, if it is that of a whole result of this kind."""
-    manifest = stored_manifest(folder)
-    return manifest if manifest and manifest["kind"] == kind and _SAVING not in manifest else None
+def claim_to_carry_on(
+    folder: str | Path, kind: str, overwrite: bool, mismatch_with: Callable[[dict[str, Any]], str]
+) -> bool:
+    """Claim `folder` even if it holds a whole result of this kind, unless that one would lose rows.
+
+    `mismatch_with` is given the stored manifest, and says why it cannot be carried on, if so.
+    Returns whether `save` may overwrite.
+    """
+    mismatch = ""
+    stored = None if overwrite else stored_manifest(folder)
+    if stored and stored["kind"] == kind and _SAVING not in stored:
+        mismatch = mismatch_with(stored)
+        overwrite = not mismatch
+    claim_folder(folder, overwrite, mismatch)
+    return overwrite
 
 
 def save(result: Result, folder: str | Path, overwrite: bool = False) -> None:
