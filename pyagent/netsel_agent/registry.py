@@ -88,8 +88,7 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
             raise InputError(f"{spec.name}: __init__ must call super().__init__(problem, seed)")
         return policy
     policy_class, params = _class_of(spec.name), resolved_params(spec)
-    wrapped = [_class_of(str(params[name])) for name in policy_class.wraps]
-    return policy_class(problem, seed, *wrapped, **params)
+    return policy_class(problem, seed, *_wrapped_classes(policy_class, params), **params)
 
 
 def is_external(spec: PolicySpec) -> bool:
@@ -111,8 +110,8 @@ def resolved_params(spec: PolicySpec) -> dict[str, Value | None]:
 
 def classes_behind(spec: PolicySpec) -> list[type[Policy]]:
     """The class of a shipped policy, with any that it wraps or that wraps it."""
-    policy_class, params = _class_of(spec.name), resolved_params(spec)
-    wrapped = [_class_of(str(params[name])) for name in policy_class.wraps]
+    policy_class = _class_of(spec.name)
+    wrapped = _wrapped_classes(policy_class, resolved_params(spec))
     return [policy_class, *wrapped, *[PerType] * spec.name.startswith(_PER_TYPE)]
 
 
@@ -186,6 +185,12 @@ def _class_of(name: str) -> type[ShippedPolicy]:
     if name not in POLICIES:
         raise unknown_name("policy", name, POLICIES | OTHER_FORMS)
     return shipped_class(name)
+
+
+def _wrapped_classes(
+    policy_class: type[ShippedPolicy], params: Mapping[str, Value | None]
+) -> list[type[ShippedPolicy]]:
+    return [_class_of(str(params[name])) for name in policy_class.wraps]
 
 
 def _checked_params(name: str, params: Mapping[str, Any]) -> dict[str, Value]:
