@@ -6,7 +6,7 @@
 import cppyy
 import libcppyy
 
-from netsel_ns3.process.install import ns3_root, plugin_library
+from netsel_ns3.process.install import ns3_root, plugin_library, plugin_sources
 
 _PLUGIN_HEADERS = ("model/attachment.h", "model/background-load.h", "helper/*.h")
 
@@ -24,7 +24,7 @@ load_module("core")
 load_module("network")
 cppyy.load_library(str(plugin_library()))
 for _pattern in _PLUGIN_HEADERS:
-    for _header in sorted((plugin_library().parent / "include").glob(_pattern)):
+    for _header in sorted(plugin_sources().glob(_pattern)):
         cppyy.include(str(_header))
 
 ns = cppyy.gbl.ns3
