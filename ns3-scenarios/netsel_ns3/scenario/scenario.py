@@ -33,6 +33,7 @@ class Scenario(Workload, frozen=True, kw_only=True):
     obstacles: Many[Obstacle] = ()
     world_seed: Annotated[int, Meta(ge=0)] = 1
     sleep_idle_terminals: bool = True
+    fast_neighbours: bool = True
     attributes: dict[str, str | bool | int | float] = {}  # noqa: RUF012 (msgspec copies it)
     # The command-line words that loaded it. They are no part of what is simulated.
     origin: tuple[str, ...] = ()
