@@ -1,18 +1,16 @@
 """Builds any subset of a scenario's networks, with their users and background load."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from netsel_bridge.errors import InputError
-from netsel_ns3.scenario.load import Sender, idle_periods_s, rate_changes
 from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.workload import microseconds
 from netsel_ns3.scenario.world import World
+from netsel_ns3.sim.background import Background
 from netsel_ns3.sim.backhaul import build_backhaul
 from netsel_ns3.sim.bindings import plugin
 from netsel_ns3.sim.defaults import check_attributes_held, start_world
-from netsel_ns3.sim.medium import Medium
 from netsel_ns3.sim.nodes import new_node, new_terminal, new_user
 from netsel_ns3.sim.radios import RADIOS
 from netsel_ns3.sim.site import Site
@@ -28,16 +26,19 @@ class Topology:
         self.server = new_node()
         self.users = [new_user(track) for track in self.world.tracks]
         self.sites = {index: self._place(index) for index in networks}
-        self.loads: dict[tuple[int, Sender], Any] = {}
+        self.backgrounds: dict[int, Background] = {}
         kinds = {site.network.technology for site in self.sites.values()}
         self._radios = {kind: RADIOS[kind](self.world) for kind in sorted(kinds)}
         for domain in radio_domains(scenario.networks):
             if sites := [self.sites[index] for index in domain if index in self.sites]:
                 # No two kinds share spectrum.
-                medium = self._radios[sites[0].network.technology].build(sites)
+                radio = self._radios[sites[0].network.technology]
+                medium = radio.build(sites)
                 for site in sites:
                     build_backhaul(scenario, site, self.server)
-                    self._schedule_changes(site, medium)
+                    self.backgrounds[site.index] = Background(radio, site, self.server, medium)
+                    for from_s, until_s in self.world.outages_s(site.network):
+                        medium.silence(site.cell, from_s, until_s)
 
     def attach_terminals(self) -> None:
         """Run the first half of the warm-up, in which every terminal joins its cell."""
@@ -55,34 +56,3 @@ class Topology:
         cell = new_node((*network.position_m, network.height_m), radio.cell_needs_internet_stack)
         background = map(new_terminal, self.world.background_positions_m(network))
         return Site(index, network, radio.address_prefix, cell, [*self.users, *background])
-
-    def _schedule_changes(self, site: Site, medium: Medium) -> None:
-        changes = rate_changes(self.scenario, site.network)
-        for sender, steps in changes.items():
-            load = self.loads[site.index, sender] = self._new_load(site, sender)
-            for at_s, rate_mbps in steps:
-                load.ScheduleRate(at_s, rate_mbps)
-        for from_s, until_s in self.world.outages_s(site.network):
-            medium.silence(site.cell, from_s, until_s)
-        if self.scenario.sleep_idle_terminals:
-            for index, terminal in enumerate(site.terminals[len(self.users) :]):
-                for from_s, until_s in idle_periods_s(self.scenario, changes, index):
-                    medium.silence(terminal, from_s, until_s)
-
-    def _new_load(self, site: Site, sender: Sender) -> Any:
-        if sender.terminal is None:
-            node, address, entity = site.gateway, site.gateway_address, 0
-        else:
-            index = len(self.users) + sender.terminal
-            node, address, entity = (
-                site.terminals[index],
-                site.radio_address(index),
-                sender.terminal + 1,
-            )
-        ends = (
-            (node, self.server, site.server_address)
-            if sender.uplink
-            else (self.server, node, address)
-        )
-        stream = site.stream("load", entity) + 2 * sender.uplink + sender.tcp
-        return plugin.BackgroundLoad(*ends, sender.tcp, site.network.burst_packets, stream)

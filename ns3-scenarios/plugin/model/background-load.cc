@@ -14,28 +14,11 @@ using namespace ns3;
 namespace netsel
 {
 
-constexpr uint32_t PAYLOAD_BYTES = 1472; // Fills a 1500-byte IP packet over UDP.
-
-BackgroundLoad::BackgroundLoad(Ptr<Node> sender,
-                               Ptr<Node> receiver,
-                               const std::string& receiverAddress,
-                               bool tcp,
-                               uint32_t burstPackets,
-                               int64_t stream)
-    : m_sender(sender),
-      m_tcp(tcp),
-      m_burstPackets(burstPackets),
+BackgroundLoad::BackgroundLoad(uint32_t burstPackets, int64_t stream)
+    : m_burstPackets(burstPackets),
       m_gap(CreateObject<ExponentialRandomVariable>())
 {
     m_gap->SetStream(stream);
-    auto sink = OpenSocket(receiver, tcp);
-    m_destination = InetSocketAddress(receiverAddress.c_str(), GetPort(sink));
-    sink->SetRecvCallback(MakeCallback(&BackgroundLoad::Receive, this));
-    if (tcp)
-    {
-        sink->Listen();
-        sink->SetAcceptCallback({}, MakeCallback(&BackgroundLoad::Accept, this));
-    }
 }
 
 BackgroundLoad::~BackgroundLoad() = default;
@@ -44,6 +27,19 @@ void
 BackgroundLoad::ScheduleRate(double atS, double rateMbps)
 {
     Simulator::Schedule(Seconds(atS) - Simulator::Now(), &BackgroundLoad::SetRate, this, rateMbps);
+}
+
+void
+BackgroundLoad::SchedulePause(double fromS, double untilS)
+{
+    Simulator::Schedule(Seconds(fromS) - Simulator::Now(),
+                        [this, untilS] { m_pauseEnd = Seconds(untilS); });
+}
+
+void
+BackgroundLoad::NoteReceived(uint64_t payloadBytes)
+{
+    m_receivedBytes += payloadBytes;
 }
 
 uint64_t
@@ -57,15 +53,7 @@ BackgroundLoad::SetRate(double rateMbps)
 {
     m_rateMbps = rateMbps;
     m_nextBurst.Cancel();
-    if (rateMbps > 0)
-    {
-        ScheduleBurst();
-    }
-    else if (m_tcp)
-    {
-        Reset(std::exchange(m_sendSocket, nullptr));
-        Reset(std::exchange(m_acceptedSocket, nullptr));
-    }
+    rateMbps > 0 ? ScheduleBurst() : Stop();
 }
 
 void
@@ -80,32 +68,71 @@ BackgroundLoad::ScheduleBurst()
 void
 BackgroundLoad::SendBurst()
 {
+    if (Simulator::Now() >= m_pauseEnd)
+    {
+        Send(m_burstPackets);
+    }
+    ScheduleBurst();
+}
+
+SocketLoad::SocketLoad(Ptr<Node> sender,
+                       Ptr<Node> receiver,
+                       const std::string& receiverAddress,
+                       bool tcp,
+                       uint32_t burstPackets,
+                       int64_t stream)
+    : BackgroundLoad(burstPackets, stream),
+      m_sender(sender),
+      m_tcp(tcp)
+{
+    auto sink = OpenSocket(receiver, tcp);
+    m_destination = InetSocketAddress(receiverAddress.c_str(), GetPort(sink));
+    sink->SetRecvCallback(MakeCallback(&SocketLoad::Receive, this));
+    if (tcp)
+    {
+        sink->Listen();
+        sink->SetAcceptCallback({}, MakeCallback(&SocketLoad::Accept, this));
+    }
+}
+
+SocketLoad::~SocketLoad() = default;
+
+void
+SocketLoad::Send(uint32_t packets)
+{
     // TCP gives up on a long outage; like any application, this one then connects again.
     if (!m_sendSocket || (m_tcp && GetPort(m_sendSocket) == 0))
     {
         m_sendSocket = OpenSocket(m_sender, m_tcp);
         m_sendSocket->Connect(m_destination);
     }
-    for (uint32_t packet = 0;
-         packet < m_burstPackets && m_sendSocket->GetTxAvailable() >= PAYLOAD_BYTES;
-         ++packet)
+    for (; packets > 0 && m_sendSocket->GetTxAvailable() >= PAYLOAD_BYTES; --packets)
     {
         m_sendSocket->Send(Create<Packet>(PAYLOAD_BYTES));
     }
-    ScheduleBurst();
 }
 
 void
-BackgroundLoad::Accept(Ptr<Socket> socket, const Address& /* peer */)
+SocketLoad::Stop()
+{
+    if (m_tcp)
+    {
+        Reset(std::exchange(m_sendSocket, nullptr));
+        Reset(std::exchange(m_acceptedSocket, nullptr));
+    }
+}
+
+void
+SocketLoad::Accept(Ptr<Socket> socket, const Address& /* peer */)
 {
     Reset(std::exchange(m_acceptedSocket, socket));
-    socket->SetRecvCallback(MakeCallback(&BackgroundLoad::Receive, this));
+    socket->SetRecvCallback(MakeCallback(&SocketLoad::Receive, this));
 }
 
 void
-BackgroundLoad::Receive(Ptr<Socket> socket)
+SocketLoad::Receive(Ptr<Socket> socket)
 {
-    m_receivedBytes += Drain(socket);
+    NoteReceived(Drain(socket));
 }
 
 } // namespace netsel

@@ -1,7 +1,7 @@
 """What every kind of network does in ns-3."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.medium import Medium
@@ -28,3 +28,7 @@ class Radio(ABC):
     @abstractmethod
     def finish_attach(self, site: Site) -> bool:
         """Halfway through the warm-up, tell whether all of a site's terminals have attached."""
+
+    def new_bare_path(self, site: Site) -> Any:
+        """The plugin's short cut past IP for a site's background load, if this kind has one."""
+        return None

@@ -1,5 +1,7 @@
 """Builds LTE cells. All those of one process share a helper and an EPC, as ns-3 requires."""
 
+from typing import Any
+
 from netsel_ns3.scenario.networks.lte import SCHEDULERS, Lte
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.bindings import load_module, ns, plugin
@@ -40,6 +42,9 @@ class LteRadio(Radio):
         """Also prepare the bearers, which exist only now."""
         buffer_bytes = round(site.network.rlc_buffer_kb * 1000)
         return all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices)
+
+    def new_bare_path(self, site: Site[Lte]) -> Any:
+        return plugin.LteBarePath(*site.backhaul, site.cell_device)
 
     def _build_cell(self, site: Site[Lte]) -> None:
         helper = self._helper

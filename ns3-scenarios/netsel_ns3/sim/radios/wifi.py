@@ -51,6 +51,9 @@ class WifiRadio(Radio):
             plugin.SetWifiPower(device, site.network.terminal_power_dbm)
         return all(plugin.IsLinkUp(device) for device in site.devices)
 
+    def new_bare_path(self, site: Site[Wifi]) -> Any:
+        return plugin.WifiBarePath(*site.backhaul, site.cell_device)
+
 
 def _scans_ms(site: Site[Wifi], sites: list[Site[Wifi]]) -> list[int]:
     """Stations take turns across all the cells that they can collide with, users first."""

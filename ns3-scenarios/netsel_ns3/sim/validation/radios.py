@@ -63,7 +63,7 @@ def _build(network: AnyNetwork, user_m: tuple[float, float], **fields: Any) -> T
 def _saturated_mbps(topology: Topology, uplink: bool, measure_s: float) -> float:
     """The background terminals' total rate at the IP layer, after time to settle."""
     terminals = range(topology.scenario.networks[0].background_terminals)
-    loads = [topology.loads[0, Sender(terminal, uplink, False)] for terminal in terminals]
+    loads = [topology.backgrounds[0].loads[Sender(x, uplink, False)] for x in terminals]
     received = []
     for after_s in (0.5, 0.5 + measure_s):
         run_until(round((topology.scenario.attach_end_s + after_s) * 1e6))
