@@ -3,6 +3,7 @@
 
 #include "../model/foreign-cell-filter.h"
 #include "../model/grant-shaper.h"
+#include "../model/lean-terminal-group.h"
 
 #include "ns3/component-carrier-enb.h"
 #include "ns3/ff-mac-scheduler.h"
@@ -83,6 +84,12 @@ GetRlc(Ptr<Object> bearerOwner)
                           : nullptr;
 }
 
+Ptr<ComponentCarrierEnb>
+GetCarrier(Ptr<NetDevice> cell)
+{
+    return DynamicCast<ComponentCarrierEnb>(DynamicCast<LteEnbNetDevice>(cell)->GetCcMap().at(0));
+}
+
 } // namespace
 
 bool
@@ -115,8 +122,7 @@ PrepareBearer(Ptr<NetDevice> cell, Ptr<NetDevice> terminal, uint32_t bufferBytes
 void
 ShapeGrants(Ptr<NetDevice> cell)
 {
-    auto carriers = DynamicCast<LteEnbNetDevice>(cell)->GetCcMap();
-    auto carrier = DynamicCast<ComponentCarrierEnb>(carriers[0]);
+    auto carrier = GetCarrier(cell);
     auto mac = carrier->GetMac();
     auto scheduler = carrier->GetFfMacScheduler();
     auto shaper = CreateObject<GrantShaper>(scheduler->GetFfMacSchedSapProvider(),
@@ -124,6 +130,29 @@ ShapeGrants(Ptr<NetDevice> cell)
     mac->SetFfMacSchedSapProvider(PeekPointer(shaper));
     scheduler->SetFfMacSchedSapUser(PeekPointer(shaper));
     mac->AggregateObject(shaper); // Which keeps it alive.
+}
+
+void
+ShortlistTerminals(Ptr<NetDevice> cell)
+{
+    auto carrier = GetCarrier(cell);
+    if (auto scheduler = DynamicCast<PfFfMacScheduler>(carrier->GetFfMacScheduler()))
+    {
+        auto shortlist = CreateObject<FairShortlist>(scheduler, carrier->GetDlBandwidth());
+        carrier->GetMac()->GetObject<GrantShaper>()->SetShortlist(shortlist);
+    }
+}
+
+void
+MakeLean(Ptr<NetDevice> cell, Ptr<NetDevice> terminal)
+{
+    auto group = cell->GetObject<LeanTerminalGroup>();
+    if (!group)
+    {
+        group = CreateObject<LeanTerminalGroup>(DynamicCast<LteEnbNetDevice>(cell));
+        cell->AggregateObject(group);
+    }
+    group->Add(DynamicCast<LteUeNetDevice>(terminal)->GetPhy());
 }
 
 void

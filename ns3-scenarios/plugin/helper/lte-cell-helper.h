@@ -21,6 +21,12 @@ bool PrepareBearer(ns3::Ptr<ns3::NetDevice> cell,
 /// Put a GrantShaper between a cell's MAC and its scheduler.
 void ShapeGrants(ns3::Ptr<ns3::NetDevice> cell);
 
+/// Give a cell whose grants are shaped a FairShortlist, if its scheduler is proportional-fair.
+void ShortlistTerminals(ns3::Ptr<ns3::NetDevice> cell);
+
+/// Hand the PHY of a neighbour that has attached to its cell's LeanTerminalGroup.
+void MakeLean(ns3::Ptr<ns3::NetDevice> cell, ns3::Ptr<ns3::NetDevice> terminal);
+
 /// Put a ForeignCellFilter on one of LTE's two channels.
 void FilterForeignCells(ns3::Ptr<ns3::Channel> channel, double attachEndS);
 

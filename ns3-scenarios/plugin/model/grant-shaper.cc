@@ -38,6 +38,22 @@ GrantShaper::GrantShaper(FfMacSchedSapProvider* scheduler, FfMacSchedSapUser* ma
 }
 
 void
+GrantShaper::SetShortlist(Ptr<FairShortlist> shortlist)
+{
+    m_shortlist = shortlist;
+}
+
+void
+GrantShaper::SchedDlTriggerReq(const SchedDlTriggerReqParameters& params)
+{
+    if (m_shortlist)
+    {
+        m_shortlist->StartSubframe(params.m_dlInfoList);
+    }
+    m_scheduler->SchedDlTriggerReq(params);
+}
+
+void
 GrantShaper::SchedDlConfigInd(const SchedDlConfigIndParameters& params)
 {
     auto shaped = params;

@@ -2,6 +2,8 @@
 #ifndef NETSEL_GRANT_SHAPER_H
 #define NETSEL_GRANT_SHAPER_H
 
+#include "fair-shortlist.h"
+
 #include "ns3/ff-mac-sched-sap.h"
 #include "ns3/log.h"
 #include "ns3/lte-amc.h"
@@ -25,12 +27,15 @@ class GrantShaper : public ns3::Object,
     static ns3::TypeId GetTypeId();
 
     GrantShaper(ns3::FfMacSchedSapProvider* scheduler, ns3::FfMacSchedSapUser* mac);
+    /// Keep the scheduler's shortlist told of each subframe.
+    void SetShortlist(ns3::Ptr<FairShortlist> shortlist);
 
     // From the scheduler.
     void SchedDlConfigInd(const SchedDlConfigIndParameters& params) override;
     void SchedUlConfigInd(const SchedUlConfigIndParameters& params) override;
 
     // From the MAC.
+    void SchedDlTriggerReq(const SchedDlTriggerReqParameters& params) override;
     void SchedUlCqiInfoReq(const SchedUlCqiInfoReqParameters& params) override;
     void SchedUlMacCtrlInfoReq(const SchedUlMacCtrlInfoReqParameters& params) override;
 
@@ -43,7 +48,6 @@ class GrantShaper : public ns3::Object,
     NETSEL_PASS_ON(SchedDlRlcBufferReq)
     NETSEL_PASS_ON(SchedDlPagingBufferReq)
     NETSEL_PASS_ON(SchedDlMacBufferReq)
-    NETSEL_PASS_ON(SchedDlTriggerReq)
     NETSEL_PASS_ON(SchedDlRachInfoReq)
     NETSEL_PASS_ON(SchedDlCqiInfoReq)
     NETSEL_PASS_ON(SchedUlTriggerReq)
@@ -58,6 +62,7 @@ class GrantShaper : public ns3::Object,
     ns3::FfMacSchedSapProvider* m_scheduler;
     ns3::FfMacSchedSapUser* m_mac;
     ns3::Ptr<ns3::LteAmc> m_amc;
+    ns3::Ptr<FairShortlist> m_shortlist;
     std::map<uint16_t, uint8_t> m_mostBlocks;    ///< By RNTI, for weak terminals only.
     std::map<uint16_t, uint32_t> m_backlogBytes; ///< By RNTI: reported, and not yet granted.
 };

@@ -1,8 +1,10 @@
 """Builds LTE cells. All those of one process share a helper and an EPC, as ns-3 requires."""
 
+import re
 from typing import Any
 
 from netsel_ns3.scenario.networks.lte import SCHEDULERS, Lte
+from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.bindings import load_module, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields
@@ -16,6 +18,11 @@ load_module("spectrum", "spectrum-channel")
 
 _UPLINK_EARFCN_OFFSET = 18_000
 _SRS_PERIODS_MS = (40, 80, 160, 320)
+_RADIO_ATTRIBUTE = re.compile(r"ns3::(Lte|\w*(Spectrum(Channel|Phy)|ComponentCarrier))")
+_HARMLESS_ATTRIBUTE = re.compile(
+    r"ns3::Lte((Rlc\w*|UePowerControl)::\w+|(Ue|Enb)Phy::(NoiseFigure|\w+SamplePeriod|TxMode\dGain)"
+    r"|EnbRrc::DefaultTransmissionMode)"
+)
 
 
 class LteRadio(Radio):
@@ -41,7 +48,13 @@ class LteRadio(Radio):
     def finish_attach(self, site: Site[Lte]) -> bool:
         """Also prepare the bearers, which exist only now."""
         buffer_bytes = round(site.network.rlc_buffer_kb * 1000)
-        return all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices)
+        if not all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices):
+            return False
+        if _takes_short_cuts(self.scenario):
+            plugin.ShortlistTerminals(site.cell_device)
+            for device in site.devices[len(self.world.tracks) :]:
+                plugin.MakeLean(site.cell_device, device)
+        return True
 
     def new_bare_path(self, site: Site[Lte]) -> Any:
         return plugin.LteBarePath(*site.backhaul, site.cell_device)
@@ -69,6 +82,12 @@ class LteRadio(Radio):
         for channel in channels:
             plugin.FilterForeignCells(channel, self.scenario.attach_end_s)
         return medium
+
+
+def _takes_short_cuts(scenario: Scenario) -> bool:
+    """They assume ns-3's defaults for the radio, but for the attributes known to do no harm."""
+    of_radio = filter(_RADIO_ATTRIBUTE.match, scenario.attributes)
+    return scenario.fast_neighbours and all(map(_HARMLESS_ATTRIBUTE.fullmatch, of_radio))
 
 
 def _defaults(cell: Lte, terminals: int) -> dict[str, object]:

@@ -1,0 +1,100 @@
+"""The short cuts for an LTE cell's neighbours save work, and change no packet of a user."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from pandas.testing import assert_frame_equal
+from paths import SUPPORT
+from random_scenarios import random_scenario
+from small_worlds import scenario
+
+import netsel
+from netsel import Load, Lte, Outage, Propagation, replace
+
+# ns-3's own default. Naming it brings back the full radios, and leaves the other short cuts on.
+FULL_RADIOS = {"ns3::LteUePhy::EnableUplinkPowerControl": True}
+BUSY = Lte(
+    name="a",
+    position_m=(300, 0),
+    bandwidth_mhz=5,
+    terminal_distance_m=(100, 1200),
+    propagation=Propagation(fading="rayleigh", doppler_hz=30),
+    load=[Load(terminals=5, down_mbps=1.5, up_mbps=0.4)],
+)
+RIVAL = replace(BUSY, name="b", position_m=(-700, 0), load=[Load(terminals=2, down_mbps=1.5)])
+COMING_AND_GOING = [
+    Load(terminals=4, down_mbps=2),
+    Load(at_fraction=0.3, terminals=1, up_mbps=1),
+    Load(at_fraction=0.6, terminals=4, down_mbps=2, up_mbps=1, transport="tcp"),
+]
+OFF_AIR = [Outage(at_fraction=0.1, duration_s=0.1234)]
+CASES = {
+    "proportional-fair": [BUSY],
+    "round-robin": [replace(BUSY, scheduler="round-robin", cqi_period_ms=1)],
+    "max-throughput": [replace(BUSY, scheduler="max-throughput", bandwidth_mhz=10)],
+    "acknowledged": [replace(BUSY, rlc_mode="am")],
+    "sleep-and-outage": [replace(BUSY, load=COMING_AND_GOING, outages=OFF_AIR)],
+    "one-carrier": [BUSY, replace(RIVAL, outages=OFF_AIR)],
+    "overlap": [replace(BUSY, scheduler="round-robin"), replace(RIVAL, carrier_mhz=2142)],
+    "in-one-spot": [replace(BUSY, height_m=1.5, terminal_distance_m=(0, 0))],
+}
+
+
+def busy_world(networks, **fields):
+    both_ways = ["meeting-video", "file-sharing"]
+    return scenario(networks=networks, flows=2, drain_s=0.1, traffic_types=both_ways, **fields)
+
+
+def assert_same_as_full_radios(world, seed=1):
+    full_world = replace(world, attributes=world.attributes | FULL_RADIOS)
+    fast, full = (netsel.record(x, seed=seed, traces=["packets"]) for x in (world, full_world))
+    assert_frame_equal(fast.packets, full.packets, check_exact=True)
+    return fast
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_packet_fares_as_with_full_radios(case):
+    assert assert_same_as_full_radios(busy_world(CASES[case])).packets["delay_s"].count() > 30
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"ns3::LteEnbRrc::DefaultTransmissionMode": 1, "ns3::LteUePhy::NoiseFigure": 20},
+        {"ns3::LteEnbRrc::DefaultTransmissionMode": 2, "ns3::LteUePhy::TxMode3Gain": -6},
+        {"ns3::LteUePowerControl::Alpha": 0.7, "ns3::LteUePowerControl::PoNominalPusch": -90},
+        {"ns3::FfMacScheduler::UlCqiFilter": "PUSCH_UL_CQI"},
+        {"ns3::PfFfMacScheduler::CqiTimerThreshold": 7},
+        {"ns3::PfFfMacScheduler::HarqEnabled": False},
+    ],
+    ids=" ".join,
+)
+def test_the_short_cuts_follow_the_attributes_that_leave_them_on(attributes):
+    assert_same_as_full_radios(busy_world([BUSY], attributes=attributes))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_scenario_fares_as_with_full_radios(seed):
+    world = random_scenario(seed, only="lte")
+    crowd = [Load(terminals=3, down_mbps=1, up_mbps=0.2)]
+    cells = [replace(cell, load=cell.load or crowd) for cell in world.networks]
+    world = replace(world, networks=cells, users=world.users[:1], flows=2, fast_neighbours=True)
+    assert_same_as_full_radios(replace(world, arrivals="sequential", arrival_rate_hz=None), seed)
+
+
+def test_cells_on_two_carriers_fare_alike_in_one_process_and_in_two():
+    world = busy_world([BUSY, replace(RIVAL, carrier_mhz=1840)])
+    split, whole = (netsel.run(world, "fixed:a", split=x).flows for x in (True, False))
+    assert_frame_equal(split, whole, check_exact=True)
+
+
+def test_idle_neighbours_cost_little_unless_the_short_cuts_are_off():
+    environment = os.environ | {"PYTHONPATH": str(SUPPORT)}
+    command = [sys.executable, SUPPORT / "lte_work.py"]
+    done = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+    fast_events, *full_events = map(int, done.stdout.split())
+    fast_steps, *full_steps = (x.count("HarqProcessAvail") for x in done.stderr.split("done\n")[:3])
+    assert fast_events * 3 < min(full_events)
+    assert fast_steps * 3 < min(full_steps)
