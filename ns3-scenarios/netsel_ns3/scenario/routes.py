@@ -24,7 +24,12 @@ class Track:
     segments: np.ndarray
 
     def positions_m(self, times_s: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.interp(times_s, self.times_s, x) for x in self.points_m.T])
+        # np.interp copies the points that it is given, so it gets only those around these times.
+        span_s = (times_s.min(), times_s.max()) if len(times_s) else (0, 0)
+        first, last = np.searchsorted(self.times_s, span_s, side="right")
+        near = slice(max(first - 1, 0), last + 1)
+        known_s, points_m = self.times_s[near], self.points_m[near]
+        return np.column_stack([np.interp(times_s, known_s, x) for x in points_m.T])
 
     def segments_at(self, times_s: np.ndarray) -> np.ndarray:
         return self.segments[np.searchsorted(self.times_s, times_s, side="right") - 1]
@@ -83,7 +88,7 @@ class RandomWaypoint(_Route, frozen=True, tag="random-waypoint"):
         slow_mps, fast_mps = sorted(self.speed_mps)
         times_s, points_m = [0.0], [low_m + (high_m - low_m) * rng.random(2)]
         while times_s[-1] < end_s:
-            _check_size(len(times_s))
+            check_turns(len(times_s))
             target_m = low_m + (high_m - low_m) * rng.random(2)
             walk_s = math.dist(points_m[-1], target_m) / rng.uniform(slow_mps, fast_mps)
             times_s += [times_s[-1] + walk_s, times_s[-1] + walk_s + self.pause_s]
@@ -119,7 +124,7 @@ class Ns2Trace(_Route, frozen=True, tag="ns2-trace"):
         stop_s = start_s + end_s
         inside = (trip.times_s > start_s) & (trip.times_s < stop_s)
         times_s = np.concatenate([[start_s], trip.times_s[inside], [stop_s]])
-        _check_size(len(times_s))
+        check_turns(len(times_s))
         points_m = trip.positions_m(times_s)
         if (points_m != points_m[0]).any():
             return _track(times_s - start_s, points_m, np.zeros(len(times_s), int))
@@ -157,7 +162,7 @@ def _repeat(times_s: np.ndarray, points_m: np.ndarray, segments: np.ndarray, end
         points_m = np.vstack([points_m, points_m[-2::-1]])
         segments = np.concatenate([segments[:-1], segments[-2::-1], segments[:1]])
     laps = math.ceil(end_s / times_s[-1])
-    _check_size(laps * len(times_s))
+    check_turns(laps * len(times_s))
     lap_times_s = times_s + times_s[-1] * np.arange(laps)[:, None]
     return _track(lap_times_s.ravel(), np.tile(points_m, (laps, 1)), np.tile(segments, laps))
 
@@ -169,6 +174,6 @@ def _track(times_s: np.ndarray, points_m: np.ndarray, segments: np.ndarray) -> T
     return Track(times_s[keep], points_m[keep], segments[keep])
 
 
-def _check_size(points: int) -> None:
+def check_turns(points: int) -> None:
     if points > MAX_TRACK_POINTS:
-        raise InputError(f"a route has more than {MAX_TRACK_POINTS:,} turns over the run")
+        raise InputError(f"the routes have more than {MAX_TRACK_POINTS:,} turns over the run")

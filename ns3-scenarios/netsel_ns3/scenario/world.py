@@ -3,19 +3,21 @@
 import functools
 import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
+import msgspec
 import numpy as np
 
 from netsel_ns3.scenario.networks import AnyNetwork
 from netsel_ns3.scenario.networks.base import radio_domains
-from netsel_ns3.scenario.routes import Track
+from netsel_ns3.scenario.routes import Track, check_turns
 from netsel_ns3.scenario.scenario import Scenario
 
 STEP_S = 0.1
 TERMINAL_HEIGHT_M = 1.5
 _OBSTACLE_EDGE_M = 2.0
 _SHADOWING_WAVES = 64
+_STEPS_AT_ONCE = 1 << 14  # A run has up to ten million, and each takes many temporary numbers.
 
 
 def loss_at_1m_db(network: AnyNetwork) -> float:
@@ -24,15 +26,30 @@ def loss_at_1m_db(network: AnyNetwork) -> float:
     return 20 * math.log10(4 * math.pi * centre_mhz * 1e6 / 299_792_458)
 
 
+@functools.lru_cache(maxsize=1)
+def _known_epochs(_scenario: bytes) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    """By user. One command asks several worlds of the same scenario, and a long walk is slow."""
+    return {}
+
+
 class World:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.grid_s = np.arange(math.ceil(scenario.end_s / STEP_S) + 1) * STEP_S
-        self.tracks: list[Track] = [
-            route.track(scenario.end_s, self._rng("route", str(user)))
-            for user, route in enumerate(scenario.users)
-        ]
-        self.user_loss_db = functools.cache(self._user_loss_db)
+        self._steps = math.ceil(scenario.end_s / STEP_S) + 1
+        self.tracks: list[Track] = []
+        for user, route in enumerate(scenario.users):
+            self.tracks.append(route.track(scenario.end_s, self._rng("route", str(user))))
+            check_turns(sum(len(track.times_s) for track in self.tracks))
+
+    @property
+    def grid_s(self) -> np.ndarray:
+        """The times at which the mean path loss of a moving user is sampled."""
+        return np.arange(self._steps) * STEP_S
+
+    def user_loss_db(self, network: int, user: int) -> np.ndarray:
+        """Mean path loss on `grid_s`, or a single value for a user who stands still."""
+        moves = len(self.tracks[user].times_s) > 1
+        return self._loss_at_steps_db(network, user, range(self._steps if moves else 1))
 
     def background_positions_m(self, network: AnyNetwork) -> np.ndarray:
         """Spread evenly over a ring. Adding terminals leaves the earlier ones in place."""
@@ -66,13 +83,10 @@ class World:
         return self.scenario.networks[network].max_loss_db - loss_db
 
     def covered(self, network: int, users: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-        def loss_on_air_db(index: int) -> np.ndarray:
-            loss_db = self._mean_loss_db(index, users, times_s)
-            for from_s, until_s in self.outages_s(self.scenario.networks[index]):
-                loss_db[(from_s <= times_s) & (times_s < until_s)] = np.inf
-            return loss_db
-
-        return self._works(network, loss_on_air_db)
+        covered = np.empty(len(times_s), bool)
+        for part in _stretches(len(times_s)):
+            covered[part] = self._works(network, self._loss_on_air_db(users[part], times_s[part]))
+        return covered
 
     def covers(self, network: int, positions_m: np.ndarray) -> np.ndarray:
         """Coverage on the map, while every cell is on the air."""
@@ -102,23 +116,52 @@ class World:
 
     def epoch_starts(self, user: int) -> tuple[np.ndarray, np.ndarray]:
         """When each epoch starts, and its load phase, route segment and coverage."""
-        scenario, track, changes_s = self.scenario, self.tracks[user], self.load_changes_s()
+        known = self._epochs_by_user
+        if user not in known:
+            parts = [_changes(x, self._states(user, x)) for x in self._moments_s(user) if len(x)]
+            known[user] = _changes(*map(np.concatenate, zip(*parts, strict=True)))
+        return known[user]
+
+    @functools.cached_property
+    def _epochs_by_user(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        return _known_epochs(msgspec.msgpack.encode(self.scenario))
+
+    def _moments_s(self, user: int) -> Iterator[np.ndarray]:
+        """The times at which an epoch could start, in order and a stretch at a time."""
+        scenario, track = self.scenario, self.tracks[user]
         outages_s = [x for n in scenario.networks for outage in self.outages_s(n) for x in outage]
-        grid_s = self.grid_s.round(6) if len(track.times_s) > 1 else track.times_s
-        times_s = np.unique(
-            np.concatenate([[scenario.warmup_s], grid_s, track.times_s, changes_s, outages_s])
+        events_s = np.unique(
+            np.concatenate([[scenario.warmup_s], track.times_s, self.load_changes_s(), outages_s])
         )
-        times_s = times_s[(times_s >= scenario.warmup_s) & (times_s < scenario.time_at_s(1))]
-        users = np.full(len(times_s), user)
-        states = np.column_stack(
+        steps = self._steps if len(track.times_s) > 1 else 1
+        for first in range(0, steps, _STEPS_AT_ONCE):
+            last = min(first + _STEPS_AT_ONCE, steps)
+            grid_s = (np.arange(first, last + 1) * STEP_S).round(6)
+            edges = np.searchsorted(events_s, [grid_s[0], grid_s[-1] if last < steps else np.inf])
+            times_s = np.union1d(grid_s[:-1], events_s[slice(*edges)])
+            yield times_s[(times_s >= scenario.warmup_s) & (times_s < scenario.time_at_s(1))]
+
+    def _states(self, user: int, times_s: np.ndarray) -> np.ndarray:
+        loss_db = self._loss_on_air_db(np.full(len(times_s), user), times_s)
+        return np.column_stack(
             [
-                np.searchsorted(changes_s, times_s, side="right"),
-                track.segments_at(times_s),
-                *(self.covered(index, users, times_s) for index in range(len(scenario.networks))),
+                np.searchsorted(self.load_changes_s(), times_s, side="right"),
+                self.tracks[user].segments_at(times_s),
+                *(self._works(index, loss_db) for index in range(len(self.scenario.networks))),
             ]
-        )
-        changed = np.append(True, (states[1:] != states[:-1]).any(axis=1))
-        return times_s[changed], states[changed]
+        ).astype(np.int32)
+
+    def _loss_on_air_db(
+        self, users: np.ndarray, times_s: np.ndarray
+    ) -> Callable[[int], np.ndarray]:
+        @functools.cache
+        def of_network(index: int) -> np.ndarray:
+            loss_db = self._mean_loss_db(index, users, times_s)
+            for from_s, until_s in self.outages_s(self.scenario.networks[index]):
+                loss_db[(from_s <= times_s) & (times_s < until_s)] = np.inf
+            return loss_db
+
+        return of_network
 
     def _works(self, network: int, loss_db: Callable[[int], np.ndarray]) -> np.ndarray:
         networks = self.scenario.networks
@@ -127,29 +170,45 @@ class World:
         return networks[network].covers(loss_db(network), others, self.scenario.attributes)
 
     def _mean_loss_db(self, network: int, users: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-        steps = np.floor(times_s / STEP_S + 1e-6).astype(int)
+        steps = np.floor(times_s / STEP_S + 1e-6).astype(int).clip(0, self._steps - 1)
         loss_db = np.empty(len(times_s))
         for user in np.unique(users):
             own = users == user
-            loss_db[own] = self.user_loss_db(network, int(user)).take(steps[own], mode="clip")
+            moves = len(self.tracks[user].times_s) > 1
+            loss_db[own] = self._loss_at_steps_db(network, user, steps[own] if moves else range(1))
         return loss_db
 
-    def _user_loss_db(self, network: int, user: int) -> np.ndarray:
-        """Mean path loss on `grid_s`, or a single value for a user who stands still."""
-        track = self.tracks[user]
-        positions_m = track.positions_m(self.grid_s) if len(track.times_s) > 1 else track.points_m
-        return self.loss_db(self.scenario.networks[network], positions_m)
+    def _loss_at_steps_db(self, network: int, user: int, steps: np.ndarray | range) -> np.ndarray:
+        loss_db = np.empty(len(steps))
+        for part in _stretches(len(steps)):
+            some = steps[part]
+            times_s = (
+                np.arange(some.start, some.stop) if isinstance(some, range) else some
+            ) * STEP_S
+            positions_m = self.tracks[user].positions_m(times_s)
+            loss_db[part] = self.loss_db(self.scenario.networks[network], positions_m)
+        return loss_db
 
     def _shadowing_db(self, network: AnyNetwork, positions_m: np.ndarray) -> np.ndarray:
         """A Gaussian field as a sum of plane waves, with correlation exp(-(d/distance)²)."""
         model, field = network.propagation, np.zeros(len(positions_m))
         if model.shadowing_db:
             rng = self._rng("shadowing", network.name)
+            x_m, y_m = positions_m.T.copy()
             for _ in range(_SHADOWING_WAVES):
                 wave = rng.normal(0, math.sqrt(2) / model.shadowing_distance_m, 2)
-                field += np.cos((positions_m * wave).sum(axis=1) + rng.uniform(0, 2 * np.pi))
+                field += np.cos(x_m * wave[0] + y_m * wave[1] + rng.uniform(0, 2 * np.pi))
         return model.shadowing_db * math.sqrt(2 / _SHADOWING_WAVES) * field
 
     def _rng(self, *names: str) -> np.random.Generator:
         keys = [zlib.crc32(name.encode()) for name in names]
         return np.random.default_rng([self.scenario.world_seed, *keys])
+
+
+def _stretches(length: int) -> Iterator[slice]:
+    return (slice(first, first + _STEPS_AT_ONCE) for first in range(0, length, _STEPS_AT_ONCE))
+
+
+def _changes(times_s: np.ndarray, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    changed = np.append(True, (states[1:] != states[:-1]).any(axis=1))
+    return times_s[changed], states[changed]

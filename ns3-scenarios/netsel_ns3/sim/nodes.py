@@ -38,7 +38,7 @@ def new_user(track: Track) -> Any:
         return new_terminal(track.points_m[0])
     node = new_node()
     mobility = ns.CreateObject[ns.WaypointMobilityModel]()
-    for time_s, (x_m, y_m) in zip(track.times_s.tolist(), track.points_m.tolist(), strict=True):
+    for time_s, (x_m, y_m) in zip(track.times_s, track.points_m, strict=True):
         mobility.AddWaypoint(
             ns.Waypoint(ns.Seconds(time_s), ns.Vector3D(x_m, y_m, TERMINAL_HEIGHT_M))
         )
