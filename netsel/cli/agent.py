@@ -29,7 +29,7 @@ def agent(
         server.welcome(decider.label)
         session = Session(server, problem_in(hello))
         steer(session, decider, hello.flows * hello.users)
-    typer.echo(f"Decided {len(session.chosen)} flows.")
+    typer.echo(f"Decided {(session.log.column('chosen') >= 0).sum()} flows.")
 
 
 def keys(folder: Annotated[Path, typer.Argument(help="A new folder for the keys.")]) -> None:

@@ -61,10 +61,10 @@ def serve(job: AgentJob, endpoint: str, script: TextIO) -> None:
 
 
 def _result(job: AgentJob, session: Session, seed: int) -> Result:
-    starts_s = np.array([flow.time_s for flow in session.flows])
+    starts_s = session.log.column("start_s")
     phases = np.searchsorted(job.changes_s, starts_s, side="right")
     ids: dict[object, int] = {}
-    states = zip(phases.tolist(), (flow.available for flow in session.flows), strict=True)
+    states = zip(phases.tolist(), map(bytes, session.log.column("available")), strict=True)
     condition = np.array([ids.setdefault(state, len(ids)) for state in states], int)
     epoch = np.cumsum(np.diff(condition, prepend=0) != 0)
 

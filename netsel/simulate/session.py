@@ -6,6 +6,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
+from netsel.simulate.flow_log import NONE, FlowLog
 from netsel_agent.mos import round_mos
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
@@ -31,12 +32,11 @@ class Session:
 
     def __init__(self, server: Server, problem: Problem) -> None:
         self.problem = problem
-        self.flows: list[Flow] = []  # Those answered so far.
-        self.chosen: dict[int, int] = {}
-        self.reports: dict[tuple[int, int], tuple[Report, float]] = {}  # With the unrounded MOS.
+        self.log = FlowLog(problem)  # The flows answered so far.
         self.finished = False
         self._server = server
         self._asked: Flow | None = None
+        self._answered: Flow | None = None
         self._awaited: dict[tuple[int, int], Flow] = {}
         self._fresh: Finished = []
 
@@ -66,18 +66,19 @@ class Session:
     def answer(self, network: int) -> None:
         """Send the flow from `next_flow` over one network."""
         assert self._asked is not None, "answer() follows next_flow()"
-        self.chosen[self._asked.id] = network = checked_choice(self.problem, self._asked, network)
-        self._send((network,))
+        network = checked_choice(self.problem, self._asked, network)
+        self._send((network,), network)
 
     def answer_everywhere(self) -> None:
         """Send it over every available network, for a recording."""
         assert self._asked is not None and self._asked.available is not None
         self._send([index for index, usable in enumerate(self._asked.available) if usable])
 
-    def _send(self, networks: Collection[int]) -> None:
+    def _send(self, networks: Collection[int], chosen: int = NONE) -> None:
         flow, self._asked = self._asked, None
         assert flow is not None
-        self.flows.append(flow)
+        self._answered = flow
+        self.log.add_flow(flow, chosen)
         for network in networks:
             self._awaited[flow.id, network] = flow
         self._server.answer(networks)
@@ -97,10 +98,10 @@ class Session:
 
     def _accept(self, report: Report, now_s: float) -> None:
         key = report.flow, report.network
-        if key in self.reports:
+        if self.log.has_outcome(report):
             raise BridgeError(f"duplicate outcome for flow {report.flow}")
-        if report.counterfactual and self.flows and self.flows[-1].id == report.flow:
-            flow = self.flows[-1]
+        if report.counterfactual and self._answered and self._answered.id == report.flow:
+            flow = self._answered
         elif key in self._awaited:
             flow = self._awaited.pop(key)
         else:
@@ -116,7 +117,7 @@ class Session:
             self.problem.networks[report.network].technology,
         )
         report = replace(report, mos=float(round_mos(unrounded)) if table.rounded else unrounded)
-        self.reports[key] = report, unrounded
+        self.log.add_outcome(report, unrounded)
         if not report.counterfactual:
             self._fresh.append((flow, report))
 

@@ -1,37 +1,33 @@
 """Makes the tidy tables of a run."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from netsel.simulate.flow_log import KPIS, NONE
 from netsel.simulate.session import Session
-from netsel_agent.problem import Flow
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.world import World
 
 # From users and times to epochs and conditions.
 Epochs = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
-_FLOW_COLUMNS = {"flow": int, "user": int, "start_s": float, "traffic_type": object}
-_NETWORK_COLUMNS = {"network": object, "available": bool, "signal_db": float}
-_KPIS = ("offered_mbps", "throughput_mbps", "delay_s", "jitter_s", "loss_rate", "mos")
-_NOT_SENT = (0.0, 0.0, None, None, 1.0, 1.0, 1.0)
-
 
 def chosen_table(session: Session, epochs: Epochs) -> pd.DataFrame:
     """One row for each finished flow, on the network that it took."""
-    return _table(session, epochs, ((x, session.chosen.get(x.id)) for x in session.flows))
+    chosen, outcomes = session.log.column("chosen"), _outcomes(session)
+    outcome = np.where(chosen == NONE, 0, outcomes[np.arange(len(chosen)), chosen])
+    rows = np.flatnonzero(outcome != NONE)
+    return _table(session, epochs, rows, chosen[rows], outcome[rows])
 
 
 def every_network_table(session: Session, epochs: Epochs) -> pd.DataFrame:
     """One row for each flow and network, for the flows measured on every available network."""
-    networks = range(len(session.problem.networks))
-    flows = (
-        flow for flow in session.flows if all(_kpis(session, flow, network) for network in networks)
-    )
-    return _table(session, epochs, ((flow, network) for flow in flows for network in networks))
+    outcomes = _outcomes(session)
+    rows = np.flatnonzero((outcomes != NONE).all(axis=1))
+    networks = np.tile(np.arange(outcomes.shape[1], dtype=np.int16), len(rows))
+    return _table(session, epochs, rows, networks, outcomes[rows].ravel(), outcomes.shape[1])
 
 
 def schedule_of(scenario: Scenario, seed: int) -> pd.DataFrame:
@@ -81,32 +77,35 @@ def packet_table(raw: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _kpis(session: Session, flow: Flow, network: int | None) -> tuple[float | None, ...] | None:
-    assert flow.available is not None
-    if network is None or not flow.available[network]:
-        return _NOT_SENT
-    if (flow.id, network) not in session.reports:
-        return None
-    report, unrounded = session.reports[flow.id, network]
-    return (*(getattr(report, name) for name in _KPIS), unrounded)
+def _outcomes(session: Session) -> np.ndarray:
+    """As [flow, network]. A network out of reach has the outcome of a flow that was not sent."""
+    return np.where(session.log.column("available"), session.log.column("outcome"), 0)
 
 
 def _table(
-    session: Session, epochs: Epochs, pairs: Iterable[tuple[Flow, int | None]]
+    session: Session,
+    epochs: Epochs,
+    rows: np.ndarray,
+    networks: np.ndarray,
+    outcomes: np.ndarray,
+    repeats: int = 1,
 ) -> pd.DataFrame:
-    names, rows = session.problem.network_names, []
-    for flow, network in pairs:
-        assert flow.available is not None and flow.signal_db is not None
-        if kpis := _kpis(session, flow, network):
-            where = (
-                (None, False, math.nan)
-                if network is None
-                else (names[network], flow.available[network], flow.signal_db[network])
-            )
-            rows.append((flow.id, flow.user, flow.time_s, flow.traffic_type, *where, *kpis))
-    types = _FLOW_COLUMNS | _NETWORK_COLUMNS | dict.fromkeys((*_KPIS, "mos_unrounded"), float)
-    table = pd.DataFrame(rows, columns=list(types)).astype(types).infer_objects()
-    epoch, condition = epochs(table["user"].to_numpy(), table["start_s"].to_numpy())
-    table.insert(3, "epoch", epoch)
-    table.insert(4, "condition", condition)
-    return table
+    """Each of the log's `rows`, `repeats` times, with one of `networks` and of `outcomes`."""
+    log, problem = session.log, session.problem
+    flow, user = (log.column(name)[rows].astype(int) for name in ("flow", "user"))
+    start_s = log.column("start_s")[rows]
+    epoch, condition = epochs(user, start_s)
+    per_flow = {"flow": flow, "user": user, "start_s": start_s}
+    per_flow |= {"epoch": epoch, "condition": condition}
+    cells, has_network = (rows.repeat(repeats), networks), networks != NONE
+    columns = {name: column.repeat(repeats) for name, column in per_flow.items()} | {
+        "traffic_type": _named(log.column("traffic_type")[cells[0]], problem.traffic_types),
+        "network": _named(networks, (*problem.network_names, None)),
+        "available": log.column("available")[cells].astype(bool) & has_network,
+        "signal_db": np.where(has_network, log.column("signal_db")[cells], np.nan),
+    }
+    return pd.DataFrame(columns | {name: log.kpi(name, outcomes) for name in KPIS}, copy=False)
+
+
+def _named(indices: np.ndarray, names: Sequence[str | None]) -> pd.Series:
+    return pd.Series(np.array(names, object)[indices], dtype=object).infer_objects()

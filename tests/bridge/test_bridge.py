@@ -65,7 +65,8 @@ def whole_run(client, think_s=0):
 def test_slow_peers_outlast_the_connect_timeout(endpoint):
     with agent_at(endpoint, think_s=1) as (agent, _), Client(endpoint, None, 0.3) as client:
         whole_run(client, think_s=1)
-    assert agent.result().reports[0, 0][0].mos == 4
+    log = agent.result().log
+    assert log.kpi("mos", log.column("outcome")[0, 0]) == 4
 
 
 def test_nobody_listening(endpoint):

@@ -1,0 +1,71 @@
+"""The flows of a run and their outcomes, as columns. A million objects would take gigabytes."""
+
+import math
+from array import array
+from bisect import bisect_left
+
+import numpy as np
+
+from netsel_agent.problem import Flow, Problem
+from netsel_bridge.messages import Report
+
+_REPORTED = ("offered_mbps", "throughput_mbps", "delay_s", "jitter_s", "loss_rate", "mos")
+KPIS = (*_REPORTED, "mos_unrounded")
+NONE = -1
+_NOT_SENT = (0.0, 0.0, math.nan, math.nan, 1.0, 1.0, 1.0)
+
+
+class FlowLog:
+    """Flows are added in the order of their ids."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._type_index = {name: index for index, name in enumerate(problem.traffic_types)}
+        self._n_networks = len(problem.networks)
+        self._per_flow: dict[str, array] = {
+            "flow": array("Q"),
+            "user": array("Q"),
+            "start_s": array("d"),
+            "traffic_type": array("i"),
+            "chosen": array("i"),
+        }
+        self._per_network: dict[str, array] = {
+            "available": array("B"),
+            "signal_db": array("d"),
+            "outcome": array("i"),
+        }
+        self._outcomes = array("d", _NOT_SENT)
+
+    def add_flow(self, flow: Flow, chosen: int) -> None:
+        assert flow.available is not None and flow.signal_db is not None
+        values = flow.id, flow.user, flow.time_s, self._type_index[flow.traffic_type], chosen
+        for column, value in zip(self._per_flow.values(), values, strict=True):
+            column.append(value)
+        self._per_network["available"].extend(flow.available)
+        self._per_network["signal_db"].extend(flow.signal_db)
+        self._per_network["outcome"].extend([NONE] * self._n_networks)
+
+    def add_outcome(self, report: Report, unrounded_mos: float) -> None:
+        values = (getattr(report, name) for name in _REPORTED)
+        self._outcomes.extend([*(math.nan if x is None else x for x in values), unrounded_mos])
+        row = len(self._outcomes) // len(KPIS) - 1
+        self._per_network["outcome"][self._cell(report)] = row
+
+    def has_outcome(self, report: Report) -> bool:
+        cell = self._cell(report)
+        return cell != NONE and self._per_network["outcome"][cell] != NONE
+
+    def column(self, name: str) -> np.ndarray:
+        """A copy, as [flow] or [flow, network]. `traffic_type` and `chosen` index the problem's,
+        and `outcome` indexes `kpi`, whose entry 0 is that of a flow that was not sent."""
+        if name in self._per_flow:
+            return np.array(self._per_flow[name])
+        return np.array(self._per_network[name]).reshape(-1, self._n_networks)
+
+    def kpi(self, name: str, outcomes: np.ndarray) -> np.ndarray:
+        return np.frombuffer(self._outcomes)[KPIS.index(name) :: len(KPIS)][outcomes]
+
+    def _cell(self, report: Report) -> int:
+        ids = self._per_flow["flow"]
+        row = bisect_left(ids, report.flow)
+        is_known = row < len(ids) and ids[row] == report.flow
+        return row * self._n_networks + report.network if is_known else NONE
