@@ -18,7 +18,7 @@ import numpy as np
 from netsel_agent.context import polynomial_features
 from netsel_agent.problem import Flow, Outcome
 from netsel_agent.registry import default_problem, make_policy
-from netsel_agent.runner import outcome_at, play
+from netsel_agent.runner import outcome_reader, play
 from netsel_analysis.ladder.drawing import draw_table
 from netsel_analysis.models.synthetic import paper_models
 
@@ -28,7 +28,8 @@ TABLE = draw_table(paper_models(N_NETWORKS, 1, 0), PROBLEM, np.zeros(STEPS, dtyp
 FEATURES = polynomial_features(PROBLEM, degree=2)
 ROWS = list(zip(TABLE.traffic_type.tolist(), TABLE.mos.tolist(), strict=True))
 FLOWS = [Flow(row, PROBLEM.traffic_types[kind]) for row, (kind, _) in enumerate(ROWS)]
-OUTCOMES = [[outcome_at(TABLE, row, k) for k in range(N_NETWORKS)] for row in range(STEPS)]
+OUTCOME_AT = outcome_reader(TABLE)
+OUTCOMES = [[OUTCOME_AT(row, k) for k in range(N_NETWORKS)] for row in range(STEPS)]
 
 Loop = Callable[[], object]
 

@@ -17,7 +17,7 @@ from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem
 from netsel_agent.reward import reward_of
-from netsel_agent.runner import flows_of, outcome_at
+from netsel_agent.runner import flows_of, outcome_reader
 from netsel_analysis.ladder.drawing import draw_table
 from netsel_analysis.models.synthetic import paper_models
 from netsel_bridge.errors import InputError, NetselError
@@ -30,6 +30,7 @@ except ImportError as error:
 
 Observation = dict[str, Any]
 SIGNAL_RANGE_DB = (-100.0, 200.0)
+_WEAKEST_DB, _STRONGEST_DB = np.array(SIGNAL_RANGE_DB, np.float32)[:, None]
 MAX_SYNTHETIC_OUTCOMES = 10_000_000
 
 
@@ -122,22 +123,22 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
             raise
 
     def _network_for(self, flow: Flow, action: Any) -> int:
-        if self.action_space.contains(action):
-            action = int(action)  # learners often give an array of no dimension
-            if self._fallback and not self._mask(flow)[action]:
-                return self._fallback.choose(flow)
+        # Learners often give an array of no dimension.
+        if type(action) is not int and self.action_space.contains(action):
+            action = int(action)
+        if self._fallback and self.action_space.contains(action) and not self._mask(flow)[action]:
+            return self._fallback.choose(flow)
         return checked_choice(self.problem, flow, action)
 
     def _mask(self, flow: Flow) -> np.ndarray:
         return np.array(flow.available or [True] * len(self.problem.networks), np.int8)
 
     def _observe(self, flow: Flow) -> Observation:
-        signal_db = np.array(flow.signal_db or [np.nan] * len(self.problem.networks))
-        signal_db = np.nan_to_num(signal_db, nan=SIGNAL_RANGE_DB[0]).clip(*SIGNAL_RANGE_DB)
+        signal_db = np.array(flow.signal_db or [np.nan] * len(self.problem.networks), np.float32)
         return {
             "traffic_type": np.int64(self.problem.traffic_types.index(flow.traffic_type)),
             "user": np.int64(flow.user),
-            "signal_db": signal_db.astype(np.float32),
+            "signal_db": np.fmin(np.fmax(signal_db, _WEAKEST_DB), _STRONGEST_DB),  # NaN is weakest
             "action_mask": self._mask(flow),
         }
 
@@ -193,7 +194,7 @@ class SyntheticEnv(_SelectionEnv):
 
 class _TableRun:
     def __init__(self, table: OutcomeTable, problem: Problem) -> None:
-        self._table = table
+        self._outcome_at = outcome_reader(table)
         self._flows: Iterator[Flow] = flows_of(table, problem)
         self._flow: Flow | None = None
         self._outcomes: list[tuple[Flow, int, Outcome]] = []
@@ -204,7 +205,7 @@ class _TableRun:
 
     def answer(self, network: int) -> None:
         assert self._flow is not None
-        outcome = outcome_at(self._table, self._flow.id, network)
+        outcome = self._outcome_at(self._flow.id, network)
         self._outcomes.append((self._flow, network, outcome))
 
     def take_outcomes(self) -> list[tuple[Flow, int, Outcome]]:

@@ -20,6 +20,7 @@ from netsel.store.provenance import scoring_code, simulator_code
 from netsel.store.results import Result, claim_to_carry_on, load, new_manifest, save
 from netsel.workers.pool import usable_cores
 from netsel.workers.task import Failure
+from netsel_agent.problem import Problem
 from netsel_agent.registry import parse_policy
 from netsel_analysis.kpis.describe import kpi_tables
 from netsel_analysis.ladder import steps
@@ -91,7 +92,8 @@ def run_study(
             out, "study", overwrite, lambda stored: study_mismatch(out, stored, manifest, plan)
         )
         simulate = partial(_simulate, scenario, Path(out), jobs, scheduler, progress)
-        tables = _tables(scenario, plan, simulate, measured, jobs or usable_cores(), progress)
+        cores = jobs or usable_cores()
+        tables = _tables(scenario, problem, not obstacle, plan, simulate, measured, cores, progress)
         with ending_signals_wait():
             save(Result(manifest, tables), out, overwrite=True)
         write_report(out)
@@ -100,14 +102,14 @@ def run_study(
 
 def _tables(
     scenario: Scenario,
+    problem: Problem,
+    replayable: bool,
     plan: Plan,
     simulate: Simulate,
     measured: pd.DataFrame | None,
     jobs: int,
     progress: StageProgress,
 ) -> dict[str, pd.DataFrame]:
-    problem, replayable = problem_of(scenario), why_no_replay(scenario) is None
-
     recorded = _record(simulate, plan, replayable)
     observed = {row["seed"]: row["flows"] for row in recorded if "flows" in row}
     plan = plan.on_seeds(observed)

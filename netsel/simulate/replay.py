@@ -41,7 +41,7 @@ def replay(recording: str | Path | Result, policy: str, seed: int | None = None)
             )
     problem = problem_of(scenario)
     flows = in_recorded_order(result.flows, problem.network_names)
-    recorded = Recording.from_table(flows, problem.network_names, problem.traffic_types)
+    recorded = Recording.from_ordered(flows, len(problem.networks), problem.traffic_types)
     choices = play(
         build_policy(
             parse_policy(policy), problem, result.manifest["seed"] if seed is None else seed

@@ -1,6 +1,6 @@
 """Plays a policy against a table of what each flow would get on each network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import repeat
 
 import numpy as np
@@ -40,10 +40,10 @@ def _play_rows(
     elif play_rows := getattr(policy, "play_rows", None):
         play_rows(table, rows, choices)
     else:
-        for row, flow in zip(rows.tolist(), _flows(table, problem, rows), strict=True):
-            network = checked_choice(problem, flow, policy.choose(flow))
-            choices[row] = network
-            policy.update(flow, network, outcome_at(table, row, network))
+        outcome_at, chosen = outcome_reader(table), choices.data
+        for row, flow in zip(rows.data, _flows(table, problem, rows), strict=True):
+            chosen[row] = network = checked_choice(problem, flow, policy.choose(flow))
+            policy.update(flow, network, outcome_at(row, network))
 
 
 def flows_of(table: OutcomeTable, problem: Problem) -> Iterator[Flow]:
@@ -60,25 +60,35 @@ def _flows(table: OutcomeTable, problem: Problem, rows: np.ndarray) -> Iterator[
             map(problem.traffic_types.__getitem__, table.traffic_type[chunk].tolist()),
             repeat(0) if table.user is None else table.user[chunk].tolist(),
             repeat(0.0) if table.time_s is None else table.time_s[chunk].tolist(),
-            map(tuple, table.available[chunk].tolist()),
-            map(tuple, table.signal_db[chunk].tolist()),
+            # By column, as a list for each row would keep the garbage collector busy.
+            zip(*table.available[chunk].T.tolist(), strict=True),
+            zip(*table.signal_db[chunk].T.tolist(), strict=True),
         )
 
 
-def outcome_at(table: OutcomeTable, row: int, network: int) -> Outcome:
-    """What the flow in `row` gets on `network`."""
-    return Outcome(
-        table.throughput_mbps.item(row, network),
-        _measured(table.delay_s, row, network),
-        table.loss_rate.item(row, network),
-        table.mos.item(row, network),
-        _measured(table.jitter_s, row, network),
-        _measured(table.offered_mbps, row, network),
+def outcome_reader(table: OutcomeTable) -> Callable[[int, int], Outcome]:
+    """A function that gives what the flow in a row gets on a network."""
+    n_networks = table.available.shape[1]
+    unmeasured = np.broadcast_to(np.nan, table.available.size)
+    # A flat memoryview gives Python floats several times as fast as an array does.
+    throughputs, delays, losses, scores, jitters, offers = (
+        (unmeasured if column is None else column.ravel()).data
+        for column in (
+            *(table.throughput_mbps, table.delay_s, table.loss_rate),
+            *(table.mos, table.jitter_s, table.offered_mbps),
+        )
     )
 
+    def outcome_at(row: int, network: int) -> Outcome:
+        cell = row * n_networks + network
+        delay_s, jitter_s, offered_mbps = delays[cell], jitters[cell], offers[cell]
+        return Outcome(
+            throughputs[cell],
+            delay_s if delay_s == delay_s else None,
+            losses[cell],
+            scores[cell],
+            jitter_s if jitter_s == jitter_s else None,
+            offered_mbps if offered_mbps == offered_mbps else None,
+        )
 
-def _measured(column: np.ndarray | None, row: int, network: int) -> float | None:
-    if column is None:
-        return None
-    value = column.item(row, network)
-    return value if value == value else None
+    return outcome_at

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from netsel_agent.problem import Network, Outcome
 from netsel_agent.registry import default_problem
-from netsel_agent.runner import OutcomeTable, flows_of, outcome_at
+from netsel_agent.runner import OutcomeTable, flows_of, outcome_reader
 
 NETWORKS = (Network("lte", "lte"), Network("home", "wifi"), Network("cafe", "wifi"))
 
@@ -36,8 +36,8 @@ def table_of(problem, delay_s, seed=0, coverage=1.0, silent=0.0):
 
 
 def step_through(policy, table):
-    choices = np.full(len(table), -1)
+    choices, outcome_at = np.full(len(table), -1), outcome_reader(table)
     for flow in flows_of(table, policy.problem):
         choices[flow.id] = network = policy.choose(flow)
-        policy.update(flow, network, outcome_at(table, flow.id, network))
+        policy.update(flow, network, outcome_at(flow.id, network))
     return choices

@@ -16,18 +16,22 @@ Outcomes = dict[str, np.ndarray]  # [flow, network], by a name of `OUTCOMES`
 
 def codes(column: pd.Series, names: Sequence[str]) -> np.ndarray:
     """Each value's position in `names`, and -1 for a missing one."""
-    found = pd.Index(names).get_indexer(column)
-    unknown = column[(found < 0) & column.notna()]
-    if len(unknown):
-        raise unknown_name(str(column.name).replace("_", " "), unknown.iloc[0], names)
-    return found
+    indices, present = pd.factorize(column)
+    positions = {name: position for position, name in enumerate(names)}
+    for value in present:
+        if value not in positions:
+            raise unknown_name(str(column.name).replace("_", " "), value, names)
+    return np.array([*(positions[value] for value in present), -1])[indices]
 
 
 def in_recorded_order(flows: pd.DataFrame, networks: Sequence[str]) -> pd.DataFrame:
     """A recording's rows by flow, and within a flow in the order of `networks`."""
     ids, flow = np.unique(flows["flow"].to_numpy(), return_inverse=True)
     cell = flow * len(networks) + codes(flows["network"], networks)
-    if not len(flows) or not np.array_equal(np.sort(cell), np.arange(len(ids) * len(networks))):
+    every_cell = np.arange(len(ids) * len(networks))
+    if len(flows) and np.array_equal(cell, every_cell):
+        return flows
+    if not len(flows) or not np.array_equal(np.sort(cell), every_cell):
         raise InputError("a recording has exactly one row per flow and network")
     return flows.iloc[np.argsort(cell)]
 
@@ -82,9 +86,15 @@ class Recording:
     def from_table(
         cls, flows: pd.DataFrame, networks: Sequence[str], traffic_types: Sequence[str]
     ) -> "Recording":
-        flows = in_recorded_order(flows, networks)
-        shape = (-1, len(networks))
-        first = flows.iloc[:: len(networks)]
+        return cls.from_ordered(in_recorded_order(flows, networks), len(networks), traffic_types)
+
+    @classmethod
+    def from_ordered(
+        cls, flows: pd.DataFrame, n_networks: int, traffic_types: Sequence[str]
+    ) -> "Recording":
+        """From a table that `in_recorded_order` has returned."""
+        shape = (-1, n_networks)
+        first = flows.iloc[::n_networks]
         contexts = Contexts(
             first["user"].to_numpy(np.int64),
             first["epoch"].to_numpy(np.int64),
