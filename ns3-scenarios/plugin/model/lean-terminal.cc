@@ -3,6 +3,7 @@
 
 #include "lte-internals.h"
 
+#include "ns3/lte-mi-error-model.h"
 #include "ns3/lte-net-device.h"
 #include "ns3/node.h"
 #include "ns3/simulator.h"
@@ -20,6 +21,8 @@ namespace
 constexpr int64_t SOUNDING_START_NS = 928'571; // The last symbol of a subframe.
 constexpr int64_t UPLINK_DATA_NS = SOUNDING_START_NS - 1;
 constexpr double NEVER_S = 1e9;
+constexpr double SAFE_CONTROL_SINR = 1;  // ns-3 loses no control frame above -1 dB.
+constexpr size_t TRANSMIT_DIVERSITY = 1; // The mode of control frames, given several antennas.
 
 /// Move each slot of one of the PHY's delay lines a subframe nearer, and the first to the end.
 template <typename Slot>
@@ -167,15 +170,25 @@ LeanTerminal::EndControl(Messages messages, double sentDbm)
         ReportCqi();
     }
     m_dataInterferers.clear();
-    if (messages.empty())
+    // ns-3 draws for every frame, so this does too.
+    const double draw = inside::ErrorDraws(*m_receiver)->GetValue();
+    if (!messages.empty() && draw > GetControlErrorRate())
     {
-        inside::ErrorDraws(*m_receiver)->GetValue(); // As ns-3 would, to see if the frame was lost.
-        return;
+        m_phy->ReceiveLteControlMessageList(std::move(messages));
     }
-    inside::ArrivingMessages(*m_receiver) = std::move(messages);
-    m_receiver->UpdateSinrPerceived(GetSinr(m_interferers));
-    m_receiver->SetState(LteSpectrumPhy::RX_DL_CTRL);
-    inside::DecodeControl(*m_receiver);
+}
+
+double
+LeanTerminal::GetControlErrorRate() const
+{
+    SpectrumValue sinr = GetSinr(m_interferers);
+    if (inside::AntennaMode(*m_phy) > 0)
+    {
+        sinr *= inside::AntennaModeGains(*m_phy)[TRANSMIT_DIVERSITY];
+    }
+    return std::ranges::min(sinr.GetValues()) > SAFE_CONTROL_SINR
+               ? 0
+               : LteMiErrorModel::GetPcfichPdcchError(sinr);
 }
 
 void

@@ -30,7 +30,7 @@ struct LeanCell
 ///
 /// ns-3 computes the SINR of every block of every frame at every terminal. This keeps one gain for
 /// each frame, and turns them into SINRs for a CQI report or for a frame that is addressed to the
-/// terminal. ns-3 decodes such a frame with its usual random draws, so the results are ns-3's own.
+/// terminal. ns-3's error models get their usual random draws, so the results are ns-3's own.
 /// The terminal takes no measurements for a handover.
 class LeanTerminal
 {
@@ -65,6 +65,7 @@ class LeanTerminal
                   const std::vector<int>& blocks);
     void SendMessages(Messages messages);
     void EndData(ns3::Ptr<ns3::PacketBurst> burst);
+    double GetControlErrorRate() const;
     void ReportCqi();
     bool IsCutOff(const ns3::Ptr<ns3::MobilityModel>& other) const;
     double GetGainDb(const ns3::Ptr<ns3::MobilityModel>& sender) const;

@@ -36,8 +36,6 @@ struct Opener
 NETSEL_OPEN(ErrorDraws, LteSpectrumPhy, m_random)
 NETSEL_OPEN(ExpectedBlocks, LteSpectrumPhy, m_expectedTbs)
 NETSEL_OPEN(ArrivingBursts, LteSpectrumPhy, m_rxPacketBurstList)
-NETSEL_OPEN(ArrivingMessages, LteSpectrumPhy, m_rxControlMessageList)
-NETSEL_OPEN(DecodeControl, LteSpectrumPhy, EndRxDlCtrl)
 NETSEL_OPEN(DecodeData, LteSpectrumPhy, EndRxData)
 
 NETSEL_OPEN(PowerDbm, LtePhy, m_txPower)

@@ -38,6 +38,7 @@ CASES = {
     "sleep-and-outage": [replace(BUSY, load=COMING_AND_GOING, outages=OFF_AIR)],
     "one-carrier": [BUSY, replace(RIVAL, outages=OFF_AIR)],
     "overlap": [replace(BUSY, scheduler="round-robin"), replace(RIVAL, carrier_mhz=2142)],
+    "weak": [replace(BUSY, terminal_distance_m=(1200, 2000), terminal_power_dbm=33, power_dbm=38)],
     "in-one-spot": [replace(BUSY, height_m=1.5, terminal_distance_m=(0, 0))],
 }
 
@@ -62,7 +63,7 @@ def test_every_packet_fares_as_with_full_radios(case):
 @pytest.mark.parametrize(
     "attributes",
     [
-        {"ns3::LteEnbRrc::DefaultTransmissionMode": 1, "ns3::LteUePhy::NoiseFigure": 20},
+        {"ns3::LteEnbRrc::DefaultTransmissionMode": 1, "ns3::LteUePhy::NoiseFigure": 25},
         {"ns3::LteEnbRrc::DefaultTransmissionMode": 2, "ns3::LteUePhy::TxMode3Gain": -6},
         {"ns3::LteUePowerControl::Alpha": 0.7, "ns3::LteUePowerControl::PoNominalPusch": -90},
         {"ns3::FfMacScheduler::UlCqiFilter": "PUSCH_UL_CQI"},
