@@ -78,11 +78,13 @@ def test_the_short_cuts_follow_the_attributes_that_leave_them_on(attributes):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_scenario_fares_as_with_full_radios(seed):
-    world = random_scenario(seed, only="lte")
     crowd = [Load(terminals=3, down_mbps=1, up_mbps=0.2)]
-    cells = [replace(cell, load=cell.load or crowd) for cell in world.networks]
-    world = replace(world, networks=cells, users=world.users[:1], flows=2, fast_neighbours=True)
-    assert_same_as_full_radios(replace(world, arrivals="sequential", arrival_rate_hz=None), seed)
+    first, *others = (
+        replace(cell, load=cell.load or crowd)
+        for cell in random_scenario(seed, only="lte").networks
+    )
+    world = busy_world([replace(first, position_m=(100, 0)), *others], warmup_s=1.6)
+    assert len(assert_same_as_full_radios(world, seed).packets) > 0
 
 
 def test_cells_on_two_carriers_fare_alike_in_one_process_and_in_two():
