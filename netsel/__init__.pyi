@@ -2,6 +2,7 @@
 from . import analysis as analysis
 from . import paper as paper
 from .cli import run_script as run_script
+from .estimates.jobs import estimate_cpu_s as estimate_cpu_s
 from .experiments.paper import run_paper as run_paper
 from .experiments.report import write_report as write_report
 from .experiments.study import run_study as run_study

@@ -43,9 +43,18 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     console = Console(stderr=True)
     if console.is_terminal:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=console, refresh_per_second=2) as bar:
-            task = bar.add_task(description, total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+        bar = Progress(*columns, console=console, refresh_per_second=2)
+        task = bar.add_task(description, total=None)
+
+        def draw(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            bar.start()  # Only once the work has, so that it comes after the estimate.
+
+        try:
+            yield draw
+        finally:
+            if bar.live.is_started:
+                bar.stop()
         return
 
     started_s = 0.0

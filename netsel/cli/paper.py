@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from netsel.cli.estimate import DryRun, NoEstimate, announcer
 from netsel.cli.options import Jobs, Out, Overwrite, progress_bar
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ def paper(
     ] = None,
     jobs: Jobs = None,
     overwrite: Overwrite = False,
+    dry_run: DryRun = False,
+    no_estimate: NoEstimate = False,
 ) -> None:
     """Repeat the synthetic experiment of Martínez et al. (2023). Needs no ns-3."""
     from netsel.experiments.paper import run_paper
@@ -32,6 +35,7 @@ def paper(
             jobs=jobs,
             overwrite=overwrite,
             progress=progress,
+            announce=announcer(dry_run, no_estimate),
         )
     for scenario, rows in result.table1.groupby("scenario"):
         typer.echo(f"\nScenario {scenario}: steps on the best network, and total regret")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from netsel.cli.estimate import DryRun, NoEstimate, announcer
 from netsel.cli.options import (
     Flows,
     Keys,
@@ -20,6 +21,7 @@ from netsel_bridge.errors import InputError, NetselError
 
 if TYPE_CHECKING:
     from netsel.simulate.run import RunTask
+    from netsel.simulate.work import Announce, Work
 
 Captures = Annotated[
     list[str] | None,
@@ -51,6 +53,8 @@ def run(
     ] = None,
     keys: Keys = None,
     overwrite: Overwrite = False,
+    dry_run: DryRun = False,
+    no_estimate: NoEstimate = False,
 ) -> None:
     """Let a policy steer a scenario's flows in ns-3."""
     _start_ns3()
@@ -64,7 +68,7 @@ def run(
     chooser = PolicySpec("external") if policy is None else parse_policy(policy)
     share = float(oracle) if oracle_share is None else oracle_share
     task = RunTask(loaded, seed, chooser, share, not no_split, tuple(captures or ()))
-    _simulate(task, out, overwrite, agent, keys)
+    _simulate(task, out, overwrite, announcer(dry_run, no_estimate), agent, keys)
 
 
 def record(
@@ -75,6 +79,8 @@ def record(
     overrides: Overrides = None,
     captures: Captures = None,
     overwrite: Overwrite = False,
+    dry_run: DryRun = False,
+    no_estimate: NoEstimate = False,
 ) -> None:
     """Send every flow over every network, for policies to replay."""
     _start_ns3()
@@ -85,7 +91,8 @@ def record(
     loaded = load_scenario(scenario, flows=flows, overrides=overrides or ())
     if reason := why_no_replay(loaded):
         typer.echo(f"Replaying this recording is not valid: {reason}.", err=True)
-    _simulate(RunTask(loaded, seed, None, captures=tuple(captures or ())), out, overwrite)
+    task = RunTask(loaded, seed, None, captures=tuple(captures or ()))
+    _simulate(task, out, overwrite, announcer(dry_run, no_estimate))
 
 
 def _start_ns3() -> None:
@@ -97,12 +104,21 @@ def _start_ns3() -> None:
 
 
 def _simulate(
-    task: "RunTask", out: Path, overwrite: bool, agent: str | None = None, keys: Path | None = None
+    task: "RunTask",
+    out: Path,
+    overwrite: bool,
+    estimate: "Announce | None",
+    agent: str | None = None,
+    keys: Path | None = None,
 ) -> None:
     from netsel.cli.run_summary import summary_text
 
-    if agent:
-        typer.echo(f"Connecting to the agent at {agent}", err=True)
+    def announce(work: "Work") -> None:
+        if estimate:
+            estimate(work)
+        if agent:
+            typer.echo(f"Connecting to the agent at {agent}", err=True)
+
     with progress_bar("flows") as progress:
-        result = task.execute(out, overwrite, progress, agent, keys)
+        result = task.execute(out, overwrite, progress, agent, keys, announce)
     typer.echo(f"{summary_text(result)}\nResults: {out}")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from netsel.cli.estimate import DryRun, NoEstimate, announcer
 from netsel.cli.options import (
     Flows,
     Jobs,
@@ -56,6 +57,8 @@ def study(
         Path | None, typer.Option(help="The study's folder. Default: results/SCENARIO-study.")
     ] = None,
     overwrite: Overwrite = False,
+    dry_run: DryRun = False,
+    no_estimate: NoEstimate = False,
 ) -> None:
     """Say whether a result on synthetic distributions survives packets, and why not."""
     from netsel.scenarios.loading import load_scenario
@@ -82,6 +85,7 @@ def study(
         scheduler=scheduler,
         overwrite=overwrite,
         progress=progress_bar,
+        announce=announcer(dry_run, no_estimate),
     )
     typer.echo(study_text(result.manifest, result.tables))
     typer.echo(f"\nReport: {out / PAGE_NAME}")

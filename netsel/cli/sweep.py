@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from netsel.cli.estimate import DryRun, NoEstimate, announcer
 from netsel.cli.options import (
     Flows,
     Jobs,
@@ -37,6 +38,8 @@ def sweep(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
+    dry_run: DryRun = False,
+    no_estimate: NoEstimate = False,
 ) -> None:
     """Run policies in closed loop over a grid of scenario fields and policy parameters."""
     from netsel.experiments.sweep import sweep as run_sweep
@@ -55,6 +58,7 @@ def sweep(
             scheduler=scheduler,
             overwrite=overwrite,
             progress=progress,
+            announce=announcer(dry_run, no_estimate),
         )
     three_decimals = dict.fromkeys(("mos", "mos_low", "mos_high"), "{:.3f}".format)
     typer.echo(result.summary.to_string(index=False, na_rep="-", formatters=three_decimals))

@@ -10,7 +10,7 @@ from netsel.simulate.rescore import rescored
 from netsel.simulate.run import RunTask
 from netsel.store.changes import listed
 from netsel.store.earlier import EarlierRuns
-from netsel.store.folders import locked
+from netsel.store.folders import locked, stored_manifest
 from netsel.store.interrupts import ending_signals_interrupt, ending_signals_wait
 from netsel.store.results import Result, load, new_manifest, save
 from netsel.workers.cluster import run_on_cluster
@@ -83,6 +83,23 @@ def run_campaign(
         else:
             report(len(unique), len(unique))
     return [outcomes[key] for key, _ in keyed]
+
+
+def still_to_run(tasks: Mapping[str, RunTask], folder: str | Path) -> list[RunTask]:
+    """Those of the tasks, by their keys, that `run_campaign` would simulate. It writes nothing."""
+    runs = Path(folder) / "runs"
+    missing = [task for key, task in tasks.items() if not is_stored(folder, key)]
+    earlier = EarlierRuns(runs.glob("*") if any(not x.policy for x in missing) else ())
+    return [x for x in missing if x.policy or not any(earlier.twins(x.manifest_fields()))]
+
+
+def is_stored(folder: str | Path, key: str) -> bool:
+    return (stored_manifest(Path(folder, "runs", key)) or {}).get("complete") is True
+
+
+def most_workers(jobs: int | None, scheduler: str | None) -> int:
+    """The processes that a campaign starts. A cluster's size is not known, so it counts as one."""
+    return 1 if scheduler else 0 if jobs == 1 else jobs or usable_cores()
 
 
 def _attempts(

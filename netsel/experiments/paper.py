@@ -1,11 +1,14 @@
 """Runs the paper's experiment and stores its tables and figures."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+from netsel.estimates.levels import paper_cpu_s
+from netsel.simulate.work import Announce, Work
 from netsel.store.folders import locked, writing_to
-from netsel.store.results import Result, claim_folder, new_manifest, save
+from netsel.store.results import Result, check_folder, claim_folder, new_manifest, save
 from netsel.workers.pool import usable_cores
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_analysis.paper.experiment import PAPER_STEPS, POLICY_NAMES, paper_setups, run_experiment
@@ -29,6 +32,7 @@ def run_paper(
     jobs: int | None = None,
     overwrite: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    announce: Announce | None = None,
 ) -> Result:
     """Play the ten standard policies, and any further `policies`, in both scenarios."""
     if not 2 <= runs <= MAX_RUNS:
@@ -40,6 +44,9 @@ def run_paper(
     for spec in specs[len(POLICY_NAMES) :]:
         build_policy(spec, setups[0].problem, seed=0)  # fail before the long part
     jobs = jobs or usable_cores()
+    if announce:
+        check_folder(out, overwrite)
+        announce(Work(other_cpu_s=partial(paper_cpu_s, setups, specs, runs, tuning_runs)))
     with locked(out):
         claim_folder(out, overwrite)
         tables = run_experiment(setups, specs, range(runs), tuning_runs, jobs, progress)

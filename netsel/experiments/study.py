@@ -7,21 +7,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from netsel.experiments.campaign import campaign_folder, run_campaign
+from netsel.experiments.campaign import campaign_folder, most_workers, run_campaign
 from netsel.experiments.report import read_traces, write_report
 from netsel.experiments.study_folder import study_mismatch
 from netsel.experiments.study_plan import Plan, make_plan
+from netsel.experiments.study_work import study_work
 from netsel.scenarios.loading import load_scenario
 from netsel.scenarios.problem import problem_of, with_mos_table
 from netsel.simulate.run import RunTask
 from netsel.simulate.tables import schedule_of
+from netsel.simulate.work import Announce
 from netsel.store.interrupts import ending_signals_wait
 from netsel.store.provenance import scoring_code, simulator_code
-from netsel.store.results import Result, claim_to_carry_on, load, new_manifest, save
+from netsel.store.results import Result, check_folder, claim_to_carry_on, load, new_manifest, save
 from netsel.workers.pool import usable_cores
 from netsel.workers.task import Failure
 from netsel_agent.problem import Problem
-from netsel_agent.registry import parse_policy
+from netsel_agent.registry import PolicySpec, parse_policy
 from netsel_analysis.kpis.describe import kpi_tables
 from netsel_analysis.ladder import steps
 from netsel_analysis.ladder.levels import LEVELS
@@ -55,6 +57,7 @@ def run_study(
     scheduler: str | None = None,
     overwrite: bool = False,
     progress: StageProgress = lambda stage: nullcontext(lambda done, total: None),
+    announce: Announce | None = None,
 ) -> Result:
     """Run a study into `out`, write its report, and return its tables.
 
@@ -63,7 +66,8 @@ def run_study(
     """
     scenario = load_scenario(scenario)
     problem, obstacle = problem_of(scenario), why_no_replay(scenario)
-    if not schedule_of(scenario, 0)["available"].any():
+    schedule = schedule_of(scenario, 0)
+    if not schedule["available"].any():
         raise InputError(f"no flow of {scenario.name} is within reach of a network")
     measured = read_traces(traces)
     plan = make_plan(
@@ -87,10 +91,15 @@ def run_study(
         **vars(plan) | {"policies": [spec.label for spec in plan.policies]},
     )
     del manifest["contrasts"]  # they have a table
-    with campaign_folder(out):
-        claim_to_carry_on(
-            out, "study", overwrite, lambda stored: study_mismatch(out, stored, manifest, plan)
+    mismatch = partial(study_mismatch, out, new=manifest, plan=plan)
+    if announce:
+        check_folder(out, overwrite, "study", mismatch)
+        workers = most_workers(jobs, scheduler)
+        announce(
+            study_work(scenario, problem, schedule, plan, _recorder(not obstacle), out, workers)
         )
+    with campaign_folder(out):
+        claim_to_carry_on(out, "study", overwrite, mismatch)
         simulate = partial(_simulate, scenario, Path(out), jobs, scheduler, progress)
         cores = jobs or usable_cores()
         tables = _tables(scenario, problem, not obstacle, plan, simulate, measured, cores, progress)
@@ -170,10 +179,13 @@ def _simulate(
     return [row | stage | ending for row, ending in zip(rows, endings, strict=True)]
 
 
+def _recorder(replayable: bool) -> PolicySpec | None:
+    """Where replay is not valid, `random` samples the networks in place of a recording."""
+    return None if replayable else parse_policy("random")
+
+
 def _record(simulate: Simulate, plan: Plan, replayable: bool) -> list[steps.Row]:
-    """Record each seed. Where replay is not valid, sample the networks with `random`."""
-    spec = None if replayable else parse_policy("random")
-    seeds = [*plan.tuning_seeds, *plan.seeds]
+    spec, seeds = _recorder(replayable), [*plan.tuning_seeds, *plan.seeds]
     recorded = simulate("recording", [{"seed": seed, "spec": spec} for seed in seeds])
     for role, needed in (("tuning", plan.tuning_seeds), ("judging", plan.seeds)):
         own = [row for row in recorded if row["seed"] in needed]

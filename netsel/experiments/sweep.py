@@ -1,19 +1,21 @@
 """Closed-loop runs over scenario fields, policy parameters and seeds, as one tidy table."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from netsel.experiments.campaign import campaign_folder, run_campaign
+from netsel.experiments.campaign import campaign_folder, most_workers, run_campaign, still_to_run
 from netsel.experiments.sweep_grid import settings_of
 from netsel.scenarios.problem import mos_table_of
 from netsel.simulate.run import RunTask
-from netsel.store.changes import listed
+from netsel.simulate.work import Announce, Work
+from netsel.store.changes import Manifest, listed
 from netsel.store.earlier import EarlierRuns
 from netsel.store.interrupts import ending_signals_wait
-from netsel.store.results import Result, claim_to_carry_on, new_manifest, save
+from netsel.store.results import Result, check_folder, claim_to_carry_on, new_manifest, save
 from netsel.workers.task import Failure, task_key
 from netsel_agent.parameters import parse_value
 from netsel_analysis.intervals import estimate
@@ -34,6 +36,7 @@ def sweep(
     scheduler: str | None = None,
     overwrite: bool = False,
     progress: Callable[[int, int], None] | None = None,
+    announce: Announce | None = None,
 ) -> Result:
     """Run each policy on seeds 1 to `seeds` for every combination in `vary`, and save to `out`.
 
@@ -45,11 +48,13 @@ def sweep(
     points = [(setting, seed) for setting in settings for seed in range(1, seeds + 1)]
     tasks = [RunTask(setting.scenario, seed, setting.policy) for setting, seed in points]
     keys = [task_key(task) for task in tasks]
+    by_key = dict(zip(keys, tasks, strict=True))
+    mismatch = partial(_mismatch, Path(out), by_key)
+    if announce:
+        check_folder(out, overwrite, "sweep", mismatch)
+        announce(Work(still_to_run(by_key, out), most_workers(jobs, scheduler)))
     with campaign_folder(out):
-        by_key = dict(zip(keys, tasks, strict=True))
-        overwrite = claim_to_carry_on(
-            out, "sweep", overwrite, lambda stored: _mismatch(Path(out), stored["runs"], by_key)
-        )
+        overwrite = claim_to_carry_on(out, "sweep", overwrite, mismatch)
         outcomes = run_campaign(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress)
         runs = pd.DataFrame(
             {
@@ -80,9 +85,9 @@ def sweep(
     return result
 
 
-def _mismatch(folder: Path, stored_keys: list[str], tasks: Mapping[str, RunTask]) -> str:
+def _mismatch(folder: Path, tasks: Mapping[str, RunTask], stored: Manifest) -> str:
     """Say why the new tables would lack rows of the old ones, if they would."""
-    old_keys = set(stored_keys)
+    old_keys = set(stored["runs"])
     if not (lost := old_keys - tasks.keys()):
         return ""
     earlier = EarlierRuns(folder / "runs" / key for key in sorted(lost))

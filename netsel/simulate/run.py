@@ -16,11 +16,12 @@ from netsel.simulate.rescue import failure, save_or_rescue
 from netsel.simulate.session import Decider, Progress
 from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
+from netsel.simulate.work import Announce, Work
 from netsel.store.changes import deciding_fields
 from netsel.store.folders import locked, writing_to
 from netsel.store.interrupts import ending_signals_interrupt, ending_signals_wait
 from netsel.store.provenance import policy_code, scoring_code, simulator_code
-from netsel.store.results import Result, claim_folder, new_manifest
+from netsel.store.results import Result, check_folder, claim_folder, new_manifest
 from netsel_agent.registry import is_external, parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import InputError
@@ -38,11 +39,12 @@ def run(
     traces: Iterable[str] = (),
     out: str | Path | None = None,
     overwrite: bool = False,
+    announce: Announce | None = None,
 ) -> Result:
     """Let a policy steer a scenario's flows in ns-3, as `netsel run` does."""
     loaded = load_scenario(scenario, flows=flows)
     task = RunTask(loaded, seed, parse_policy(policy), oracle_share, split, tuple(traces))
-    return task.execute(out, overwrite)
+    return task.execute(out, overwrite, announce=announce)
 
 
 def record(
@@ -53,10 +55,11 @@ def record(
     traces: Iterable[str] = (),
     out: str | Path | None = None,
     overwrite: bool = False,
+    announce: Announce | None = None,
 ) -> Result:
     """Send every flow over every network, as `netsel record` does."""
     task = RunTask(load_scenario(scenario, flows=flows), seed, None, captures=tuple(traces))
-    return task.execute(out, overwrite)
+    return task.execute(out, overwrite, announce=announce)
 
 
 class RunTask(RunSpec, frozen=True):
@@ -69,6 +72,7 @@ class RunTask(RunSpec, frozen=True):
         progress: Progress | None = None,
         agent_endpoint: str | None = None,
         keys: Path | None = None,
+        announce: Announce | None = None,
     ) -> Result:
         """Simulate, deciding here or at `agent_endpoint`, and store the result in `out`."""
         if "pcap" in self.captures and out is None:
@@ -80,6 +84,10 @@ class RunTask(RunSpec, frozen=True):
             decider: Decider | None = None
             if self.policy and not agent_endpoint:
                 decider = LocalDecider(self.policy, hello, keep_states="policy" in self.captures)
+            if announce:
+                if out is not None:
+                    check_folder(out, overwrite)
+                announce(Work([self]))
             client = agent_endpoint and stack.enter_context(Client(agent_endpoint, keys))
             if out is not None:
                 stack.enter_context(ending_signals_interrupt())

@@ -43,7 +43,7 @@ def locked(folder: str | Path) -> Iterator[None]:
     folder = Path(folder)
     with ExitStack() as stack:
         with writing_to(folder):
-            _refuse_foreign_files(folder)
+            refuse_foreign_files(folder)
             (folder / WORKSPACE).mkdir(parents=True, exist_ok=True)
             lock = FileLock(folder.resolve() / WORKSPACE / "lock", is_singleton=True)
             try:
@@ -66,7 +66,7 @@ def stored_manifest(folder: str | Path) -> dict[str, Any] | None:
     return manifest if is_ours else None
 
 
-def _refuse_foreign_files(folder: Path) -> None:
+def refuse_foreign_files(folder: Path) -> None:
     if not folder.is_dir():
         return
     entries = sorted(folder.iterdir())

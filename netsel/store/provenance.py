@@ -20,6 +20,7 @@ _NO_EFFECT = (
     "netsel_bridge.errors",
     "netsel_bridge.sockets",
     "netsel_ns3.process.install",
+    "netsel_ns3.sim.pilot",
     "netsel_ns3.sim.validation",
 )
 

@@ -14,7 +14,14 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from netsel.store.folders import MANIFEST, WORKSPACE, locked, stored_manifest, writing_to
+from netsel.store.folders import (
+    MANIFEST,
+    WORKSPACE,
+    locked,
+    refuse_foreign_files,
+    stored_manifest,
+    writing_to,
+)
 from netsel_analysis.report.files import remove_report
 from netsel_bridge.errors import InputError, NetselError
 
@@ -62,14 +69,11 @@ def new_manifest(kind: str, **fields: Any) -> dict[str, Any]:
     return msgspec.json.decode(to_json({**head, **fields, "versions": _versions()}))
 
 
-def claim_folder(folder: str | Path, overwrite: bool = False, mismatch: str = "") -> None:
-    """Fail now, before any work is done, if `save` could not write to `folder`.
-
-    `mismatch` tells the user why the result there cannot be carried on.
-    """
+def claim_folder(folder: str | Path, overwrite: bool = False) -> None:
+    """Fail now, before any work is done, if `save` could not write to `folder`."""
     folder = Path(folder)
     with locked(folder), writing_to(folder):
-        _tables_to_replace(folder, overwrite, mismatch)
+        _tables_to_replace(folder, overwrite)
         probe = folder / WORKSPACE / "probe"
         try:
             _write_durably(probe, b"netsel")
@@ -85,12 +89,26 @@ def claim_to_carry_on(
     `mismatch_with` is given the stored manifest, and says why it cannot be carried on, if so.
     Returns whether `save` may overwrite.
     """
+    overwrite = check_folder(folder, overwrite, kind, mismatch_with)
+    claim_folder(folder, overwrite)
+    return overwrite
+
+
+def check_folder(
+    folder: str | Path,
+    overwrite: bool,
+    kind: str | None = None,
+    mismatch_with: Callable[[dict[str, Any]], str] = lambda stored: "",
+) -> bool:
+    """Refuse `folder` for what it holds, as claiming it would, but write nothing."""
     mismatch = ""
-    stored = None if overwrite else stored_manifest(folder)
-    if stored and stored["kind"] == kind and _SAVING not in stored:
-        mismatch = mismatch_with(stored)
-        overwrite = not mismatch
-    claim_folder(folder, overwrite, mismatch)
+    with writing_to(Path(folder)):
+        refuse_foreign_files(Path(folder))
+        stored = None if overwrite else stored_manifest(folder)
+        if stored and stored["kind"] == kind and _SAVING not in stored:
+            mismatch = mismatch_with(stored)
+            overwrite = not mismatch
+        _tables_to_replace(Path(folder), overwrite, mismatch)
     return overwrite
 
 

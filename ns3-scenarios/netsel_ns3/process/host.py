@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from netsel_ns3.process.fork import fork, wait
-from netsel_ns3.process.jobs import DomainJob, log_path
+from netsel_ns3.process.jobs import DomainJob, PilotJob, log_path
 
 _REAP_PERIOD_S = 0.1
 
@@ -50,7 +50,7 @@ def _serve(control: Connection, children: dict[int, int]) -> None:
     """A list of jobs starts a run, and an empty one ends it. Failed exits are reported."""
     while True:
         if control.poll(_REAP_PERIOD_S if children else None):
-            jobs = msgspec.msgpack.decode(control.recv_bytes(), type=list[DomainJob])
+            jobs = msgspec.msgpack.decode(control.recv_bytes(), type=list[DomainJob | PilotJob])
             _stop(children)
             for position, job in enumerate(jobs):
                 children[fork(functools.partial(_run_job, job, control))] = position
@@ -65,12 +65,16 @@ def _serve(control: Connection, children: dict[int, int]) -> None:
 
 def _run_job(job: DomainJob, control: Connection) -> None:
     from netsel_ns3.sim.domain import run_domain
+    from netsel_ns3.sim.pilot import run_pilot
 
     control.close()
     log = os.open(log_path(Path(job.folder)), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(log, 1)
     os.dup2(log, 2)
-    run_domain(job)
+    if isinstance(job, PilotJob):
+        run_pilot(job)
+    else:
+        run_domain(job)
 
 
 def _stop(children: dict[int, int]) -> None:

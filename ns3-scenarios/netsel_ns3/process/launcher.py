@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from multiprocessing import Pipe
 from pathlib import Path
 
@@ -71,8 +72,8 @@ class Host:
         """A folder that only this user can enter, for the run's socket and files."""
         return Path(tempfile.mkdtemp(prefix="", dir=self._folder))
 
-    def start(self, jobs: list[DomainJob]) -> None:
-        self._jobs = jobs
+    def start(self, jobs: Sequence[DomainJob]) -> None:
+        self._jobs = list(jobs)
         # If the host has died, check() says how.
         with contextlib.suppress(ConnectionError):
             self._control.send_bytes(msgspec.msgpack.encode(jobs))

@@ -35,14 +35,19 @@ def attach_users(topology: Topology, networks: tuple[int, ...]) -> list[Any]:
     ]
 
 
+def build_domain(job: DomainJob) -> tuple[Topology, list[Any]]:
+    """The networks with their terminals attached, and each user's attachment."""
+    topology = Topology(job.scenario, job.built, job.seed)
+    attachments = attach_users(topology, job.offered)
+    _start_captures(job, attachments)
+    topology.attach_terminals()
+    return topology, attachments
+
+
 def run_domain(job: DomainJob) -> None:
     scenario = job.scenario
     with Client(job.endpoint) as client:
-        topology = Topology(scenario, job.built, job.seed)
-        attachments = attach_users(topology, job.offered)
-        _start_captures(job, attachments)
-        topology.attach_terminals()
-
+        topology, attachments = build_domain(job)
         schedule = scenario.schedule(len(scenario.users), job.seed)
         when = schedule.user, schedule.start_us / 1e6
         covered = np.column_stack([topology.world.covered(x, *when) for x in job.offered])

@@ -60,7 +60,7 @@ class Bench:
         return self._stack.enter_context(family)
 
     def run(self, *words, out="out"):
-        return self.netsel("run", "two-cell", "--out", out, *SET_SHORT, *words)
+        return self.netsel("run", "two-cell", "--out", out, "--no-estimate", *SET_SHORT, *words)
 
     def reach_the_fault(self, family):
         family.wait_for(lambda: list(self.folder.glob("reached-*")))
@@ -146,7 +146,7 @@ def test_the_terminal_hangs_up(bench):
         f"import os; tty = os.open({os.ttyname(its_other_end)!r}, os.O_RDWR)\n"
         "os.dup2(tty, 1); os.dup2(tty, 2); from netsel.cli import main; main()"
     )
-    words = "run", "two-cell", "--out", "out", "--policy", PROBE, *SET_SHORT
+    words = "run", "two-cell", "--out", "out", "--policy", PROBE, "--no-estimate", *SET_SHORT
     (bench.folder / "hold").touch()
     environment = {"TMPDIR": str(bench.temporary), "TERM": "xterm"}
     with Family("-c", program, *words, cwd=bench.folder, env=environment) as run:
@@ -209,7 +209,7 @@ def test_kill_9_of_the_run_ends_its_simulators_and_its_separate_agent(bench):
 def test_kill_9_of_a_sweep_ends_everything_and_it_resumes_to_the_same_tables(bench, monkeypatch):
     words = shlex.split(f"sweep two-cell --policy {PROBE} --vary flows=2,4 --seeds 1 --jobs 2")
     (bench.folder / "hold").touch()
-    sweep = bench.netsel(*words, *SET_SHORT, "--out", "out")
+    sweep = bench.netsel(*words, *SET_SHORT, "--no-estimate", "--out", "out")
     bench.reach_the_fault(sweep)
     sweep.wait_for(lambda: list(bench.folder.glob("out/runs/*/flows.parquet")))
     sweep.parent.kill()
