@@ -75,6 +75,23 @@ _PICKED_BY = {
         f"the attribute {_TCP_CHOICE}"
     ),
 }
+# The short cuts of `fast_neighbours` are known to follow these. Any other might be passed over.
+_FOLLOWED_BY_SHORT_CUTS = (
+    r"(Tcp|Rtt)\w+::\w+",
+    r"\w+EpcHelper::S(5|1u)Link(DataRate|Delay)",
+    r"(LteRlc\w*|LteUePowerControl|\w*FfMacScheduler)::\w+",
+    r"Lte(Ue|Enb)Phy::(NoiseFigure|\w+SamplePeriod|TxMode\dGain)",
+    r"LteEnbRrc::DefaultTransmissionMode",
+    r"WifiPhy::(RxNoiseFigure|RxSensitivity|[TR]xGain)",
+    r"(ThresholdPreambleDetectionModel|\w+WifiManager)::\w+",
+    r"WifiRemoteStationManager::RtsCtsThreshold",
+    r"WifiMac::(BE_MaxAmsduSize|MpduBufferSize|FrameRetryLimit)",
+    r"HtConfiguration::LdpcSupported|ApWifiMac::BeaconInterval|StaWifiMac::MaxMissedBeacons",
+)
+
+
+def allows_short_cuts(name: str) -> bool:
+    return bool(re.fullmatch("|".join(_FOLLOWED_BY_SHORT_CUTS), _NAMESPACE.sub("", name)))
 
 
 def read_number(attributes: Mapping[str, Any], name: str, default: float) -> float:

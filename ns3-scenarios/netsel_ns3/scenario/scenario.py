@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from netsel_bridge.errors import InputError
+from netsel_ns3.scenario.attributes import allows_short_cuts
 from netsel_ns3.scenario.networks import AnyNetwork
 from netsel_ns3.scenario.networks.base import MAX_TERMINALS
 from netsel_ns3.scenario.record import Decibels, Many, Metres, Point, Record
@@ -68,6 +69,10 @@ class Scenario(Workload, frozen=True, kw_only=True):
     def attach_end_s(self) -> float:
         """Terminals attach in the first half of the warm-up. Load builds up in the second."""
         return self.warmup_s / 2
+
+    @property
+    def takes_short_cuts(self) -> bool:
+        return self.fast_neighbours and all(map(allows_short_cuts, self.attributes))
 
 
 def why_no_oracle(scenario: Scenario) -> str | None:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "bare-path.h"
 
+#include "ns3/channel.h"
 #include "ns3/epc-ue-nas.h"
 #include "ns3/eps-bearer-tag.h"
 #include "ns3/ipv4-l3-protocol.h"
@@ -10,7 +11,6 @@
 #include "ns3/lte-ue-rrc.h"
 #include "ns3/net-device-queue-interface.h"
 #include "ns3/qos-utils.h"
-#include "ns3/simulator.h"
 
 using namespace ns3;
 
@@ -21,7 +21,9 @@ namespace
 
 constexpr uint32_t IP_PACKET_BYTES = 1500;
 constexpr uint8_t DEFAULT_BEARER = 1;
-constexpr int64_t EPC_CROSSING_NS = 2460; // A full packet on its two links of 10 Gbit/s.
+constexpr uint32_t GTP_TUNNEL_BYTES = 40; // The headers of IP, UDP and GTP-U.
+
+} // namespace
 
 /// All that a bare packet holds. Tags would not survive LTE's segmentation.
 struct BareHeader : Header
@@ -34,29 +36,37 @@ struct BareHeader : Header
 
     uint32_t GetSerializedSize() const override
     {
-        return sizeof(load);
+        return sizeof(load) + sizeof(path);
     }
 
     void Serialize(Buffer::Iterator start) const override
     {
         start.WriteHtonU32(load);
+        start.WriteHtonU32(path);
     }
 
     uint32_t Deserialize(Buffer::Iterator start) override
     {
         load = start.ReadNtohU32();
-        return sizeof(load);
+        path = start.ReadNtohU32();
+        return GetSerializedSize();
     }
 
     void Print(std::ostream& out) const override
     {
-        out << "load=" << load;
+        out << "load=" << load << " path=" << path;
     }
 
     uint32_t load{0}; ///< Its position in the path. The first byte is zero, unlike that of IP.
-};
+    uint32_t path{0}; ///< LTE cells share a wire of the EPC.
 
-} // namespace
+    static BareHeader Peek(const Packet& packet)
+    {
+        BareHeader header;
+        packet.PeekHeader(header);
+        return header;
+    }
+};
 
 class BarePath::Load : public BackgroundLoad
 {
@@ -68,6 +78,7 @@ class BarePath::Load : public BackgroundLoad
           m_uplink(uplink)
     {
         m_header.load = path.m_loads.size();
+        m_header.path = path.m_id;
     }
 
     const Ptr<NetDevice> terminal; ///< Null for load on the backhaul only.
@@ -85,7 +96,7 @@ class BarePath::Load : public BackgroundLoad
             }
             else
             {
-                (m_uplink ? m_path.m_gateway : m_path.m_server)->Send(packet, {}, PROTOCOL);
+                m_path.SendOverWire(packet, 0, m_uplink);
             }
         }
     }
@@ -95,12 +106,11 @@ class BarePath::Load : public BackgroundLoad
     BareHeader m_header;
 };
 
-BarePath::BarePath(Ptr<NetDevice> server, Ptr<NetDevice> gateway)
-    : m_server(server),
-      m_gateway(gateway)
+BarePath::BarePath(Ptr<NetDevice> server, Ptr<NetDevice> gateway, Ptr<NetDevice> cell)
+    : m_cell(cell),
+      m_id(cell->GetNode()->GetId())
 {
-    Listen(server, &BarePath::Count);
-    Listen(gateway, &BarePath::ReceiveAtGateway);
+    AddWire(server, gateway, 0);
 }
 
 BarePath::~BarePath() = default;
@@ -133,53 +143,82 @@ BarePath::IsBare(Ptr<const Packet> packet)
 }
 
 void
-BarePath::Listen(Ptr<NetDevice> device, void (BarePath::*handler)(Ptr<const Packet>))
+BarePath::Listen(Ptr<NetDevice> device, std::function<void(Ptr<Packet>)> handler)
 {
     auto receive = [this, handler](auto /* device */, Ptr<const Packet> packet, const auto&...) {
-        (this->*handler)(packet);
+        if (BareHeader::Peek(*packet).path == m_id)
+        {
+            handler(ConstCast<Packet>(packet)); // The device has made it a copy of its own.
+        }
     };
     device->GetNode()->RegisterProtocolHandler(receive, PROTOCOL, device);
 }
 
 void
-BarePath::SendToServer(Ptr<const Packet> packet)
+BarePath::AddWire(Ptr<NetDevice> upper, Ptr<NetDevice> lower, uint32_t tunnelBytes)
 {
-    m_gateway->Send(packet->Copy(), {}, PROTOCOL);
+    const size_t wire = m_wires.size();
+    m_wires.push_back({upper, lower, tunnelBytes});
+    Listen(upper, [this, wire](Ptr<Packet> packet) { ReceiveFromWire(packet, wire, true); });
+    Listen(lower, [this, wire](Ptr<Packet> packet) { ReceiveFromWire(packet, wire, false); });
+}
+
+void
+BarePath::SendToServer(Ptr<Packet> packet)
+{
+    SendOverWire(packet, m_wires.size() - 1, true);
 }
 
 void
 BarePath::Count(Ptr<const Packet> packet)
 {
-    FindLoad(packet).NoteReceived(BackgroundLoad::PAYLOAD_BYTES);
+    m_loads.at(BareHeader::Peek(*packet).load)->NoteReceived(BackgroundLoad::PAYLOAD_BYTES);
 }
 
 void
-BarePath::ReceiveAtGateway(Ptr<const Packet> packet)
+BarePath::SendOverWire(Ptr<Packet> packet, size_t wire, bool uplink)
 {
-    const auto terminal = FindLoad(packet).terminal;
-    // The wire has done with the packet, so it need not be copied.
-    terminal ? SendDown(ConstCast<Packet>(packet), terminal) : Count(packet);
+    const auto& [upper, lower, tunnelBytes] = m_wires[wire];
+    if (const uint32_t bytes = IP_PACKET_BYTES + tunnelBytes; packet->GetSize() < bytes)
+    {
+        packet->AddPaddingAtEnd(bytes - packet->GetSize());
+    }
+    else if (packet->GetSize() > bytes)
+    {
+        packet->RemoveAtEnd(packet->GetSize() - bytes);
+    }
+    (uplink ? lower : upper)->Send(packet, {}, PROTOCOL);
 }
 
-BarePath::Load&
-BarePath::FindLoad(Ptr<const Packet> packet)
+void
+BarePath::ReceiveFromWire(Ptr<Packet> packet, size_t wire, bool uplink)
 {
-    BareHeader header;
-    packet->PeekHeader(header);
-    return *m_loads.at(header.load);
+    const auto& terminal = m_loads.at(BareHeader::Peek(*packet).load)->terminal;
+    if (!terminal || (uplink && wire == 0))
+    {
+        Count(packet);
+    }
+    else if (uplink || wire + 1 < m_wires.size())
+    {
+        SendOverWire(packet, uplink ? wire - 1 : wire + 1, uplink);
+    }
+    else
+    {
+        packet->RemoveAtEnd(m_wires[wire].tunnelBytes);
+        SendDown(packet, terminal);
+    }
 }
 
 WifiBarePath::WifiBarePath(Ptr<NetDevice> server, Ptr<NetDevice> gateway, Ptr<NetDevice> cell)
-    : BarePath(server, gateway),
-      m_cell(cell)
+    : BarePath(server, gateway, cell)
 {
-    Listen(cell, &WifiBarePath::SendToServer);
+    Listen(cell, [this](Ptr<Packet> packet) { SendToServer(packet); });
 }
 
 void
 WifiBarePath::ListenAtTerminal(Ptr<NetDevice> terminal)
 {
-    Listen(terminal, &WifiBarePath::Count);
+    Listen(terminal, [this](Ptr<Packet> packet) { Count(packet); });
 }
 
 void
@@ -204,12 +243,34 @@ WifiBarePath::Enqueue(Ptr<Packet> packet, NetDevice& from, NetDevice& to)
     }
 }
 
-LteBarePath::LteBarePath(Ptr<NetDevice> server, Ptr<NetDevice> gateway, Ptr<NetDevice> cell)
-    : BarePath(server, gateway),
-      m_cell(cell)
+LteBarePath::LteBarePath(Ptr<NetDevice> server,
+                         Ptr<NetDevice> gateway,
+                         Ptr<NetDevice> cell,
+                         Ptr<Node> servingGateway)
+    : BarePath(server, gateway, cell)
 {
-    auto rrc = StaticCast<LteEnbNetDevice>(cell)->GetRrc();
-    rrc->SetForwardUpCallback(MakeCallback(&LteBarePath::ReceiveAtCell, this));
+    AddTunnel(gateway->GetNode(), servingGateway);
+    AddTunnel(servingGateway, cell->GetNode());
+    auto device = PeekPointer(StaticCast<LteEnbNetDevice>(cell));
+    device->GetRrc()->SetForwardUpCallback([this, device](Ptr<Packet> packet) {
+        IsBare(packet) ? SendToServer(packet) : device->Receive(packet);
+    });
+}
+
+void
+LteBarePath::AddTunnel(Ptr<Node> upper, Ptr<Node> lower)
+{
+    for (uint32_t index = 0; index < lower->GetNDevices(); ++index)
+    {
+        const auto device = lower->GetDevice(index);
+        for (size_t end = 0; device->IsPointToPoint() && end < 2; ++end)
+        {
+            if (const auto peer = device->GetChannel()->GetDevice(end); peer->GetNode() == upper)
+            {
+                AddWire(peer, device, GTP_TUNNEL_BYTES);
+            }
+        }
+    }
 }
 
 void
@@ -226,8 +287,7 @@ LteBarePath::SendDown(Ptr<Packet> packet, Ptr<NetDevice> terminal)
 {
     const uint16_t rnti = StaticCast<LteUeNetDevice>(terminal)->GetRrc()->GetRnti();
     packet->AddPacketTag(EpsBearerTag(rnti, DEFAULT_BEARER));
-    Simulator::Schedule(NanoSeconds(EPC_CROSSING_NS),
-                        [this, packet] { m_cell->Send(packet, {}, Ipv4L3Protocol::PROT_NUMBER); });
+    m_cell->Send(packet, {}, Ipv4L3Protocol::PROT_NUMBER);
 }
 
 void
@@ -235,19 +295,6 @@ LteBarePath::SendUp(Ptr<Packet> packet, Ptr<NetDevice> terminal)
 {
     auto rrc = StaticCast<LteUeNetDevice>(terminal)->GetRrc();
     rrc->GetAsSapProvider()->SendData(packet, DEFAULT_BEARER);
-}
-
-void
-LteBarePath::ReceiveAtCell(Ptr<Packet> packet)
-{
-    if (IsBare(packet))
-    {
-        Simulator::Schedule(NanoSeconds(EPC_CROSSING_NS), [this, packet] { SendToServer(packet); });
-    }
-    else
-    {
-        StaticCast<LteEnbNetDevice>(m_cell)->Receive(packet);
-    }
 }
 
 } // namespace netsel

@@ -9,13 +9,15 @@
 namespace netsel
 {
 
-/// Carries a cell's UDP background load past the sockets, IP and the EPC. The packets keep their
-/// size, and cross the real backhaul and the real radio link. It must outlive the simulation.
+/// Carries a cell's UDP background load from device to device, past the sockets, IP and tunnels.
+/// The packets keep their size, and cross every real link. It must outlive the simulation.
 class BarePath
 {
   public:
     /// `server` and `gateway` are the backhaul's two devices.
-    BarePath(ns3::Ptr<ns3::NetDevice> server, ns3::Ptr<ns3::NetDevice> gateway);
+    BarePath(ns3::Ptr<ns3::NetDevice> server,
+             ns3::Ptr<ns3::NetDevice> gateway,
+             ns3::Ptr<ns3::NetDevice> cell);
     virtual ~BarePath();
 
     /// Add the load of one terminal, in one direction. The path owns it.
@@ -31,27 +33,40 @@ class BarePath
     static constexpr uint16_t PROTOCOL = 0x86dd;
 
     static bool IsBare(ns3::Ptr<const ns3::Packet> packet);
-    /// Have `handler` called with the bare packets that `device` passes to its node.
+    /// Have `handler` called with this path's packets that `device` passes to its node.
     void Listen(ns3::Ptr<ns3::NetDevice> device,
-                void (BarePath::*handler)(ns3::Ptr<const ns3::Packet>));
+                std::function<void(ns3::Ptr<ns3::Packet>)> handler);
+    /// Add the next wire on the way to the cell. Packets are `tunnelBytes` longer on it.
+    void AddWire(ns3::Ptr<ns3::NetDevice> upper,
+                 ns3::Ptr<ns3::NetDevice> lower,
+                 uint32_t tunnelBytes);
     /// A packet has come up to the cell.
-    void SendToServer(ns3::Ptr<const ns3::Packet> packet);
-    /// A packet has reached its terminal or the server.
+    void SendToServer(ns3::Ptr<ns3::Packet> packet);
+    /// A packet has reached its end.
     void Count(ns3::Ptr<const ns3::Packet> packet);
+
+    const ns3::Ptr<ns3::NetDevice> m_cell;
 
   private:
     class Load;
+
+    struct Wire
+    {
+        ns3::Ptr<ns3::NetDevice> upper;
+        ns3::Ptr<ns3::NetDevice> lower;
+        uint32_t tunnelBytes;
+    };
 
     /// Have the packets that reach this terminal counted.
     virtual void ListenAtTerminal(ns3::Ptr<ns3::NetDevice> terminal) = 0;
     virtual void SendDown(ns3::Ptr<ns3::Packet> packet, ns3::Ptr<ns3::NetDevice> terminal) = 0;
     virtual void SendUp(ns3::Ptr<ns3::Packet> packet, ns3::Ptr<ns3::NetDevice> terminal) = 0;
 
-    void ReceiveAtGateway(ns3::Ptr<const ns3::Packet> packet);
-    Load& FindLoad(ns3::Ptr<const ns3::Packet> packet);
+    void SendOverWire(ns3::Ptr<ns3::Packet> packet, size_t wire, bool uplink);
+    void ReceiveFromWire(ns3::Ptr<ns3::Packet> packet, size_t wire, bool uplink);
 
-    ns3::Ptr<ns3::NetDevice> m_server;
-    ns3::Ptr<ns3::NetDevice> m_gateway;
+    const uint32_t m_id;
+    std::vector<Wire> m_wires;
     std::vector<std::unique_ptr<Load>> m_loads;
 };
 
@@ -67,8 +82,6 @@ class WifiBarePath : public BarePath
     void SendDown(ns3::Ptr<ns3::Packet> packet, ns3::Ptr<ns3::NetDevice> terminal) override;
     void SendUp(ns3::Ptr<ns3::Packet> packet, ns3::Ptr<ns3::NetDevice> terminal) override;
     static void Enqueue(ns3::Ptr<ns3::Packet> packet, ns3::NetDevice& from, ns3::NetDevice& to);
-
-    ns3::Ptr<ns3::NetDevice> m_cell;
 };
 
 class LteBarePath : public BarePath
@@ -76,15 +89,14 @@ class LteBarePath : public BarePath
   public:
     LteBarePath(ns3::Ptr<ns3::NetDevice> server,
                 ns3::Ptr<ns3::NetDevice> gateway,
-                ns3::Ptr<ns3::NetDevice> cell);
+                ns3::Ptr<ns3::NetDevice> cell,
+                ns3::Ptr<ns3::Node> servingGateway);
 
   private:
     void ListenAtTerminal(ns3::Ptr<ns3::NetDevice> terminal) override;
     void SendDown(ns3::Ptr<ns3::Packet> packet, ns3::Ptr<ns3::NetDevice> terminal) override;
     void SendUp(ns3::Ptr<ns3::Packet> packet, ns3::Ptr<ns3::NetDevice> terminal) override;
-    void ReceiveAtCell(ns3::Ptr<ns3::Packet> packet);
-
-    ns3::Ptr<ns3::NetDevice> m_cell;
+    void AddTunnel(ns3::Ptr<ns3::Node> upper, ns3::Ptr<ns3::Node> lower);
 };
 
 } // namespace netsel

@@ -1,10 +1,8 @@
 """Builds LTE cells. All those of one process share a helper and an EPC, as ns-3 requires."""
 
-import re
 from typing import Any
 
 from netsel_ns3.scenario.networks.lte import SCHEDULERS, Lte
-from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.bindings import load_module, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields
@@ -18,11 +16,6 @@ load_module("spectrum", "spectrum-channel")
 
 _UPLINK_EARFCN_OFFSET = 18_000
 _SRS_PERIODS_MS = (40, 80, 160, 320)
-_RADIO_ATTRIBUTE = re.compile(r"ns3::(Lte|\w*(Spectrum(Channel|Phy)|ComponentCarrier))")
-_HARMLESS_ATTRIBUTE = re.compile(
-    r"ns3::Lte((Rlc\w*|UePowerControl)::\w+|(Ue|Enb)Phy::(NoiseFigure|\w+SamplePeriod|TxMode\dGain)"
-    r"|EnbRrc::DefaultTransmissionMode)"
-)
 
 
 class LteRadio(Radio):
@@ -50,14 +43,14 @@ class LteRadio(Radio):
         buffer_bytes = round(site.network.rlc_buffer_kb * 1000)
         if not all(plugin.PrepareBearer(site.cell_device, x, buffer_bytes) for x in site.devices):
             return False
-        if _takes_short_cuts(self.scenario):
+        if self.scenario.takes_short_cuts:
             plugin.ShortlistTerminals(site.cell_device)
             for device in site.devices[len(self.world.tracks) :]:
                 plugin.MakeLean(site.cell_device, device)
         return True
 
     def new_bare_path(self, site: Site[Lte]) -> Any:
-        return plugin.LteBarePath(*site.backhaul, site.cell_device)
+        return plugin.LteBarePath(*site.backhaul, site.cell_device, self._epc.GetSgwNode())
 
     def _build_cell(self, site: Site[Lte]) -> None:
         helper = self._helper
@@ -82,12 +75,6 @@ class LteRadio(Radio):
         for channel in channels:
             plugin.FilterForeignCells(channel, self.scenario.attach_end_s)
         return medium
-
-
-def _takes_short_cuts(scenario: Scenario) -> bool:
-    """They assume ns-3's defaults for the radio, but for the attributes known to do no harm."""
-    of_radio = filter(_RADIO_ATTRIBUTE.match, scenario.attributes)
-    return scenario.fast_neighbours and all(map(_HARMLESS_ATTRIBUTE.fullmatch, of_radio))
 
 
 def _defaults(cell: Lte, terminals: int) -> dict[str, object]:

@@ -13,8 +13,6 @@ from small_worlds import scenario
 import netsel
 from netsel import Load, Lte, Outage, Propagation, replace
 
-# ns-3's own default. Naming it brings back the full radios, and leaves the other short cuts on.
-FULL_RADIOS = {"ns3::LteUePhy::EnableUplinkPowerControl": True}
 BUSY = Lte(
     name="a",
     position_m=(300, 0),
@@ -49,7 +47,7 @@ def busy_world(networks, **fields):
 
 
 def assert_same_as_full_radios(world, seed=1):
-    full_world = replace(world, attributes=world.attributes | FULL_RADIOS)
+    full_world = replace(world, fast_neighbours=False)
     fast, full = (netsel.record(x, seed=seed, traces=["packets"]) for x in (world, full_world))
     assert_frame_equal(fast.packets, full.packets, check_exact=True)
     return fast
