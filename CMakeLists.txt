@@ -19,7 +19,7 @@ add_library(netsel-plugin SHARED ${SOURCES})
 target_compile_features(netsel-plugin PRIVATE cxx_std_20)
 # As the wheel was built: these change the layout of inline code.
 target_compile_definitions(netsel-plugin PRIVATE NS3_LOG_ENABLE NS3_ASSERT_ENABLE)
-target_compile_options(netsel-plugin PRIVATE -Wall)
+target_compile_options(netsel-plugin PRIVATE -Wall -fno-semantic-interposition)
 target_include_directories(netsel-plugin SYSTEM PRIVATE "${NS3_ROOT}/include")
 foreach(MODULE core network internet mobility propagation spectrum wifi lte)
   target_link_libraries(netsel-plugin PRIVATE "${NS3_ROOT}/lib64/libns3.44-${MODULE}.so")

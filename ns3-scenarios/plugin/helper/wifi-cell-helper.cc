@@ -2,7 +2,9 @@
 #include "wifi-cell-helper.h"
 
 #include "../model/ofdma-phy.h"
+#include "../model/quick-wifi-phy.h"
 #include "../model/wifi-delay-models.h"
+#include "../model/wifi-internals.h"
 
 #include "ns3/arp-cache.h"
 #include "ns3/ipv4-interface.h"
@@ -98,6 +100,32 @@ void
 InstallOfdmaPhy(Ptr<NetDevice> device)
 {
     OfdmaPhy::Install(DynamicCast<WifiNetDevice>(device)->GetPhy());
+}
+
+void
+SetPhyType(WifiPhyHelper& helper, const std::string& type)
+{
+    inside::PhyFactories(helper).front().SetTypeId(type);
+}
+
+void
+InstallQuickReceiver(Ptr<NetDevice> device, bool isUser)
+{
+    DynamicCast<QuickWifiPhy>(DynamicCast<WifiNetDevice>(device)->GetPhy())
+        ->InstallReceiver(isUser);
+}
+
+void
+HastenRateSearch(Ptr<NetDevice> device)
+{
+    auto wifi = DynamicCast<WifiNetDevice>(device);
+    if (auto manager = DynamicCast<IdealWifiManager>(wifi->GetRemoteStationManager()))
+    {
+        std::ranges::stable_partition(inside::RateThresholds(*manager), [&](const auto& entry) {
+            return entry.second.GetModulationClass() == WIFI_MOD_CLASS_HE &&
+                   entry.second.GetChannelWidth() == wifi->GetPhy()->GetChannelWidth();
+        });
+    }
 }
 
 void

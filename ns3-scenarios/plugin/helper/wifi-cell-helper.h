@@ -5,6 +5,11 @@
 #include "ns3/channel.h"
 #include "ns3/net-device.h"
 
+namespace ns3
+{
+class WifiPhyHelper;
+}
+
 namespace netsel
 {
 
@@ -20,6 +25,16 @@ void ResetManagementQueue(ns3::Ptr<ns3::NetDevice> device);
 
 /// Prepare a device that may hear OFDMA frames.
 void InstallOfdmaPhy(ns3::Ptr<ns3::NetDevice> device);
+
+/// Make a helper build radios of a subclass, for which ns-3 has no setting.
+void SetPhyType(ns3::WifiPhyHelper& helper, const std::string& type);
+
+/// Complete a device with a QuickWifiPhy, once it has its random streams.
+void InstallQuickReceiver(ns3::Ptr<ns3::NetDevice> device, bool isUser);
+
+/// ns-3's ideal manager looks for each rate in a list that starts with the oldest standards. Put
+/// the rates in use first, which changes no choice. Call it once the simulation has started.
+void HastenRateSearch(ns3::Ptr<ns3::NetDevice> device);
 
 /// Give a YansWifiChannel or a SpectrumChannel the propagation delay that suits it.
 void SetWifiDelay(ns3::Ptr<ns3::Channel> channel);

@@ -24,11 +24,14 @@ class WifiRadio(Radio):
     def build(self, sites: list[Site[Wifi]]) -> Medium:
         any_ofdma = any(site.network.ofdma for site in sites)
         # The quicker Yans model knows neither resource units nor partly overlapping channels.
-        if any_ofdma or len({site.network.channel for site in sites}) > 1:
+        spectrum = any_ofdma or len({site.network.channel for site in sites}) > 1
+        quick = not spectrum and self.scenario.takes_short_cuts
+        if spectrum:
             phy = ns.SpectrumWifiPhyHelper()
             channel = ns.CreateObject[ns.MultiModelSpectrumChannel]()
         else:
             phy, channel = ns.YansWifiPhyHelper(), ns.CreateObject[ns.YansWifiChannel]()
+            plugin.SetPhyType(phy, "netsel::QuickWifiPhy" if quick else "netsel::YansPhy")
         medium = Medium(self.world, sites[0].network, channel)
         plugin.SetWifiDelay(channel)
         phy.SetChannel(channel)
@@ -37,9 +40,11 @@ class WifiRadio(Radio):
             colour = site.index + 1 if any_ofdma else 0
             set_from_fields(self.scenario, {"ns3::HeConfiguration::BssColor": colour})
             _build_cell(self.scenario, site, phy, _scans_ms(site, sites))
-            if any_ofdma:
-                for device in (site.cell_device, *site.devices):
+            for index, device in enumerate((*site.devices, site.cell_device)):
+                if any_ofdma:
                     plugin.InstallOfdmaPhy(device)
+                if quick:
+                    plugin.InstallQuickReceiver(device, index < len(self.scenario.users))
         for site in sites:
             medium.add_links(site, sites, directions_fade_apart=False)
         return medium
@@ -49,6 +54,9 @@ class WifiRadio(Radio):
         plugin.SetWifiPower(site.cell_device, site.network.power_dbm)
         for device in site.devices:
             plugin.SetWifiPower(device, site.network.terminal_power_dbm)
+        if self.scenario.takes_short_cuts:
+            for device in (site.cell_device, *site.devices):
+                plugin.HastenRateSearch(device)
         return all(plugin.IsLinkUp(device) for device in site.devices)
 
     def new_bare_path(self, site: Site[Wifi]) -> Any:
