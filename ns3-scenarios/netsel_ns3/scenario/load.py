@@ -9,8 +9,6 @@ from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.scenario import Scenario
 
 _RAMP_STEPS = 20
-_WAKE_EARLY_S = 1.0  # Time to measure the channel again before sending.
-_SLEEP_LATE_S = 3.0  # Time for queues to empty.
 
 
 class Sender(NamedTuple):
@@ -37,25 +35,6 @@ def rate_changes(scenario: Scenario, network: AnyNetwork) -> RateChanges:
                     changes[sender].append((at_s, rates.get(sender, 0)))
             current = rates
     return dict(changes)
-
-
-def idle_periods_s(
-    scenario: Scenario, changes: RateChanges, terminal: int
-) -> list[tuple[float, float]]:
-    """The periods in which a background terminal has nothing to send or receive."""
-    busy = sorted(
-        (from_s - _WAKE_EARLY_S, until_s + _SLEEP_LATE_S)
-        for sender, steps in changes.items()
-        if sender.terminal == terminal
-        for (from_s, rate_mbps), (until_s, _) in itertools.pairwise([*steps, (scenario.end_s, 0)])
-        if rate_mbps
-    )
-    periods, idle_from_s = [], scenario.attach_end_s
-    for from_s, until_s in [*busy, (scenario.end_s, scenario.end_s)]:
-        if from_s > idle_from_s:
-            periods.append((idle_from_s, from_s))
-        idle_from_s = max(idle_from_s, until_s)
-    return periods
 
 
 def _rates_mbps(before: Load, after: Load, share: float) -> dict[Sender, float]:

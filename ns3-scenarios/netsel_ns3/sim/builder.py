@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.sleep import pauses_s
 from netsel_ns3.scenario.workload import microseconds
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.background import Background
@@ -34,9 +35,12 @@ class Topology:
                 # No two kinds share spectrum.
                 radio = self._radios[sites[0].network.technology]
                 medium = radio.build(sites)
+                pauses = pauses_s(self.world, domain)
                 for site in sites:
                     build_backhaul(scenario, site, self.server)
-                    self.backgrounds[site.index] = Background(radio, site, self.server, medium)
+                    self.backgrounds[site.index] = Background(
+                        radio, site, self.server, medium, pauses
+                    )
                     for from_s, until_s in self.world.outages_s(site.network):
                         medium.silence(site.cell, from_s, until_s)
 

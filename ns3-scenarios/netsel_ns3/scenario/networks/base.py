@@ -69,6 +69,11 @@ class BaseNetwork(Record, frozen=True, tag_field="kind"):
         return self.backhaul.delay_ms
 
     @property
+    def shared_queue_ms(self) -> float:
+        """The longest wait in a queue that a user's packets share with the background load."""
+        return self.backhaul.queue_ms
+
+    @property
     def picked_models(self) -> list[str]:
         """The ns-3 classes that its fields pick, each among several that do the same job."""
         return []

@@ -98,6 +98,10 @@ class Wifi(BaseNetwork, frozen=True, tag="wifi", kw_only=True):
         return power_dbm - least_dbm - 10 * math.log10(self.width_mhz / 20)
 
     @property
+    def shared_queue_ms(self) -> float:
+        return max(self.backhaul.queue_ms, self.queue_ms)
+
+    @property
     def picked_models(self) -> list[str]:
         return [RATE_MANAGERS[self.rate_control]] + ["ns3::RrMultiUserScheduler"] * self.ofdma
 
