@@ -1,6 +1,7 @@
 """How users move: the route records, and the timed track that each one gives."""
 
 import math
+from array import array
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -86,14 +87,16 @@ class RandomWaypoint(_Route, frozen=True, tag="random-waypoint"):
     def track(self, end_s: float, rng: np.random.Generator) -> Track:
         low_m, high_m = np.sort(self.corners_m, axis=0)
         slow_mps, fast_mps = sorted(self.speed_mps)
-        times_s, points_m = [0.0], [low_m + (high_m - low_m) * rng.random(2)]
+        here_m = low_m + (high_m - low_m) * rng.random(2)
+        times_s, points_m = array("d", [0]), array("d", here_m)
         while times_s[-1] < end_s:
             check_turns(len(times_s))
             target_m = low_m + (high_m - low_m) * rng.random(2)
-            walk_s = math.dist(points_m[-1], target_m) / rng.uniform(slow_mps, fast_mps)
-            times_s += [times_s[-1] + walk_s, times_s[-1] + walk_s + self.pause_s]
-            points_m += [target_m, target_m]
-        return _track(np.array(times_s), np.array(points_m), np.zeros(len(times_s), int))
+            walk_s = math.dist(here_m, target_m) / rng.uniform(slow_mps, fast_mps)
+            times_s.extend([times_s[-1] + walk_s, times_s[-1] + walk_s + self.pause_s])
+            points_m.extend(2 * target_m.tolist())
+            here_m = target_m
+        return _track(np.array(times_s), np.reshape(points_m, (-1, 2)), np.zeros(len(times_s), int))
 
 
 class Ns2Trace(_Route, frozen=True, tag="ns2-trace"):

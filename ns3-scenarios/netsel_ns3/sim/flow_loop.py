@@ -38,9 +38,7 @@ def run_flows(
             reports.append(take_report(*running.popleft()))
         return tuple(reports)
 
-    entries = zip(
-        schedule.start_us.tolist(), schedule.user.tolist(), schedule.traffic_type, strict=True
-    )
+    entries = zip(schedule.start_us.data, schedule.user.data, schedule.traffic_type, strict=True)
     for flow, (start_us, user, traffic_type) in enumerate(entries):
         outcomes = advance(start_us)
         attachment = attachments[user]
