@@ -11,6 +11,7 @@ from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.record import replace
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.sleep import pauses_s
 from netsel_ns3.scenario.world import World
 
 _MOMENTS = 240
@@ -34,11 +35,20 @@ class Scene:
 def scenes_of(world: World, domain: Sequence[int]) -> list[Scene]:
     """The largest share comes first."""
     scenario = world.scenario
-    times_s = np.array([scenario.time_at_s((x + 0.5) / _MOMENTS) for x in range(_MOMENTS)])
+    # Evenly spaced moments could all fall on the same part of a lap.
+    fractions = (np.arange(_MOMENTS) + np.random.default_rng(0).random(_MOMENTS)) / _MOMENTS
+    times_s = np.array([scenario.time_at_s(x) for x in fractions])
     positions_m = np.stack([track.positions_m(times_s) for track in world.tracks], axis=1)
     reach = {x: world.covers(x, positions_m.reshape(-1, 2)).reshape(_MOMENTS, -1) for x in domain}
+    reached = np.column_stack([x.any(axis=1) for x in reach.values()])
+    runs = np.searchsorted(np.ravel(pauses_s(world, domain)), times_s) % 2 == 0
+    # Load also runs before a user arrives. In a scene it takes a user in reach to keep it running.
+    positions_m[runs & ~reached.any(axis=1), 0] = scenario.networks[domain[0]].position_m
     loads = {x: _loads_at(scenario, scenario.networks[x], times_s) for x in domain}
-    busyness = np.hstack([_busyness(scenario.networks[x], loads[x], reach[x]) for x in domain])
+    busyness = np.hstack([_busyness(scenario.networks[x], loads[x]) for x in domain])
+    busyness = np.column_stack([busyness * runs[:, None], np.ones(_MOMENTS)])
+    if len(domain) > 1:  # So that each of its networks has a scene in which flows can be timed.
+        busyness = np.hstack([busyness, reached])
     return [
         Scene(
             _frozen(scenario, positions_m[moment], {x: loads[x][moment] for x in domain}),
@@ -46,7 +56,7 @@ def scenes_of(world: World, domain: Sequence[int]) -> list[Scene]:
             busyness[moment].sum(),
             {x: np.flatnonzero(reach[x][moment]).tolist() for x in domain},
         )
-        for moment, share in _representatives(busyness)
+        for moment, share in _representatives(busyness, reached.sum(axis=1) > 0)
     ]
 
 
@@ -66,7 +76,7 @@ def _loads_at(scenario: Scenario, network: AnyNetwork, times_s: np.ndarray) -> l
     return loads
 
 
-def _busyness(network: AnyNetwork, loads: list[dict], reach: np.ndarray) -> np.ndarray:
+def _busyness(network: AnyNetwork, loads: list[dict]) -> np.ndarray:
     """Rough measures of work, as [moment, measure]. They tell moments apart, and are no costs."""
 
     def field(name: str) -> np.ndarray:
@@ -77,12 +87,10 @@ def _busyness(network: AnyNetwork, loads: list[dict], reach: np.ndarray) -> np.n
     on_air = [np.minimum(terminals * field(x), most_mbps) for x in ("down_mbps", "up_mbps")]
     is_tcp = np.array([load.get("transport") == "tcp" for load in loads])
     wired = (field("backhaul_down_mbps") + field("backhaul_up_mbps")) / 10
-    measures = np.column_stack([*on_air, sum(on_air) * is_tcp, terminals, wired, 1 + 0 * wired])
-    # A cell that no user can reach may cost far less.
-    return np.hstack([measures / 4, measures * reach.any(axis=1, keepdims=True)])
+    return np.column_stack([*on_air, sum(on_air) * is_tcp, terminals, wired])
 
 
-def _representatives(busyness: np.ndarray) -> list[tuple[int, float]]:
+def _representatives(busyness: np.ndarray, preferred: np.ndarray) -> list[tuple[int, float]]:
     """Moments and their shares. The state that matters least joins its nearest, again and again."""
     states, state_of, counts = np.unique(busyness, axis=0, return_inverse=True, return_counts=True)
     distances = np.array([abs(states - state).sum(axis=1) for state in states])
@@ -98,6 +106,8 @@ def _representatives(busyness: np.ndarray) -> list[tuple[int, float]]:
     picked = []
     for state in sorted(np.flatnonzero(counts), key=lambda x: -counts[x]):
         moments = np.flatnonzero(state_of.ravel() == state)
+        if preferred[moments].any():
+            moments = moments[preferred[moments]]
         picked.append((int(moments[len(moments) // 2]), counts[state] / len(busyness)))
     return picked
 

@@ -23,6 +23,7 @@ from netsel.estimates.scenes import scenes_of
 from netsel.simulate.run import RunTask
 from netsel.simulate.work import Work
 from netsel_agent.registry import parse_policy
+from netsel_ns3.scenario.sleep import pauses_s
 from netsel_ns3.scenario.world import World
 
 DIARIST = """
@@ -157,12 +158,15 @@ def test_scenes_keep_a_short_rush_and_the_time_out_of_reach():
     assert busy.scenario.networks[0].load[0] == replace(rush, at_fraction=0)
     assert quiet.scenario.networks[0].background_terminals == 20
 
-    walk = Waypoints(points_m=[(0, 0), (280, 0)], speed_mps=1)
-    world = World(scenario(flows=400, networks=[WIFI], users=[walk]))
-    in_reach = sum(x.share for x in scenes_of(world, [0]) if x.users_in_reach[0])
-    assert in_reach == pytest.approx(
-        netsel.schedule_of(world.scenario, 1).available.mean(), abs=0.01
-    )
+    # Its load runs from 10 s before the user is in reach, and the scene must keep it running.
+    drive = Waypoints(points_m=[(-1000, 0), (1000, 0)], speed_mps=20)
+    hotspot = replace(WIFI, load=[replace(rush, at_fraction=0, terminals=4)])
+    world = World(scenario(flows=140, networks=[hotspot], users=[drive]))
+    paused, running = scenes_of(world, [0])
+    in_reach = netsel.schedule_of(world.scenario, 1)["available"].mean()
+    assert running.share == pytest.approx(in_reach + 10.7 / 98, abs=0.015)
+    assert running.users_in_reach == {0: [0]} and paused.users_in_reach == {0: []}
+    assert pauses_s(World(paused.scenario), [0]) and not pauses_s(World(running.scenario), [0])
 
 
 def test_a_pilots_costs_add_up_as_the_run_would(monkeypatch):
