@@ -250,6 +250,7 @@ def _reported(
     for trial in trials:
         yield trial
         report(done := done + (trial.draw == 0), total)
+        del trial  # Its memory is needed for the next.
 
 
 def _stacked(*tables: pd.DataFrame) -> pd.DataFrame:

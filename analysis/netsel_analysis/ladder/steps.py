@@ -92,6 +92,7 @@ def play(
                 entrant | {"seed": trial.seed, "pooled": trial.pooled} | done[label]
                 for label, entrant in zip(labels, own, strict=True)
             ]
+            del trial  # A long one takes hundreds of megabytes, and the next is about to be drawn.
     finally:
         threads.shutdown(cancel_futures=True)
     return runs_table(rows)

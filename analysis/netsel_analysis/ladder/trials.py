@@ -115,8 +115,7 @@ class Trials:
                 yield from self.judged_by_other_seeds(level, seeds)
             else:
                 for pool in self.pools(seeds):
-                    trial = self.build(horizon, level, pool)
-                    yield replace(trial, yardstick=self._yardstick(trial, self._totals(trial)))
+                    yield self._judged_by_itself(self.build(horizon, level, pool))
 
     def judged_by_other_seeds(self, level: str, seeds: Sequence[int]) -> Iterator[Trial]:
         """A level's trials at the scenario's horizon, where one seed is too short to give means."""
@@ -160,6 +159,9 @@ class Trials:
         )
         shifts = (offsets - offsets[0]).tolist()
         return [[seeds[(at + by) % len(seeds)] for by in shifts] for at in range(len(seeds))]
+
+    def _judged_by_itself(self, trial: Trial) -> Trial:
+        return replace(trial, yardstick=self._yardstick(trial, self._totals(trial)))
 
     def _draws(self, level: str, seed: int, count: int) -> list[Trial]:
         return [self.build("scenario", level, [seed], draw) for draw in range(count)]

@@ -40,16 +40,13 @@ class World:
         for user, route in enumerate(scenario.users):
             self.tracks.append(route.track(scenario.end_s, self._rng("route", str(user))))
             check_turns(sum(len(track.times_s) for track in self.tracks))
+        # All the tables together could take 400 MB, and ns-3 keeps a copy of each.
+        self.user_loss_db = functools.lru_cache(maxsize=1)(self._user_loss_db)
 
     @property
     def grid_s(self) -> np.ndarray:
         """The times at which the mean path loss of a moving user is sampled."""
         return np.arange(self._steps) * STEP_S
-
-    def user_loss_db(self, network: int, user: int) -> np.ndarray:
-        """Mean path loss on `grid_s`, or a single value for a user who stands still."""
-        moves = len(self.tracks[user].times_s) > 1
-        return self._loss_at_steps_db(network, user, range(self._steps if moves else 1))
 
     def background_positions_m(self, network: AnyNetwork) -> np.ndarray:
         """Spread evenly over a ring. Adding terminals leaves the earlier ones in place."""
@@ -177,6 +174,11 @@ class World:
             moves = len(self.tracks[user].times_s) > 1
             loss_db[own] = self._loss_at_steps_db(network, user, steps[own] if moves else range(1))
         return loss_db
+
+    def _user_loss_db(self, network: int, user: int) -> np.ndarray:
+        """Mean path loss on `grid_s`, or a single value for a user who stands still."""
+        moves = len(self.tracks[user].times_s) > 1
+        return self._loss_at_steps_db(network, user, range(self._steps if moves else 1))
 
     def _loss_at_steps_db(self, network: int, user: int, steps: np.ndarray | range) -> np.ndarray:
         loss_db = np.empty(len(steps))

@@ -7,6 +7,7 @@ import numpy as np
 from netsel_ns3.scenario.routes import Track
 from netsel_ns3.scenario.world import TERMINAL_HEIGHT_M
 from netsel_ns3.sim.bindings import load_module, ns
+from netsel_ns3.sim.defaults import text_value
 
 load_module("mobility", "constant-position-mobility-model", "waypoint-mobility-model")
 load_module("internet", "internet-stack-helper", "ipv4-static-routing-helper")
@@ -38,6 +39,7 @@ def new_user(track: Track) -> Any:
         return new_terminal(track.points_m[0])
     node = new_node()
     mobility = ns.CreateObject[ns.WaypointMobilityModel]()
+    mobility.SetAttribute("LazyNotify", text_value("true"))  # Or each turn takes an event.
     for time_s, (x_m, y_m) in zip(track.times_s, track.points_m, strict=True):
         mobility.AddWaypoint(
             ns.Waypoint(ns.Seconds(time_s), ns.Vector3D(x_m, y_m, TERMINAL_HEIGHT_M))
