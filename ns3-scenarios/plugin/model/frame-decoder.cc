@@ -257,7 +257,9 @@ bool
 FrameDecoder::IsStrongest(const WifiSignal& signal) const
 {
     return std::ranges::none_of(m_air.signals, [&](const WifiSignal& other) {
-        return other.stage == WifiSignal::BEING_DETECTED && other.power > signal.power;
+        const bool sentFirst = other.frame->ppdu->GetUid() < signal.frame->ppdu->GetUid();
+        return other.stage == WifiSignal::BEING_DETECTED &&
+               (other.power > signal.power || (other.power == signal.power && sentFirst));
     });
 }
 

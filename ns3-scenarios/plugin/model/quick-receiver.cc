@@ -65,7 +65,10 @@ QuickReceiver::Hear(Ptr<const WifiFrame> frame, Time start, Watt_u power)
     const Time afterError = m_phy.GetSifs() + m_phy.GetAckTxTime();
     m_effectsEnd = Max(m_effectsEnd, end + Max(frame->navDuration, afterError));
     m_decoder.Add({frame, start, end, power, use});
-    ScheduleNextStep();
+    if (!m_resting)
+    {
+        ScheduleNextStep(GetPatience());
+    }
 }
 
 void
@@ -112,7 +115,7 @@ QuickReceiver::Wake()
     }
     // A step at this very time has its own event, so that ties fall as they do in ns-3.
     m_decoder.CatchUp(Simulator::Now() - TimeStep(1));
-    ScheduleNextStep();
+    ScheduleNextStep(Time(0)); // Its turn may be about to change.
 }
 
 void
@@ -124,22 +127,23 @@ QuickReceiver::ForgetStaleSignals()
     }
 }
 
-void
-QuickReceiver::ScheduleNextStep()
+Time
+QuickReceiver::GetPatience() const
 {
-    if (m_resting || m_decoder.GetSignals().empty())
-    {
-        return;
-    }
     const EventId& turn = inside::NextTurn(m_access);
     const bool onlyWaits = !m_overhearsAll && turn.IsPending() &&
                            !m_exchanges.GetWifiTxTimer().IsRunning() && !m_decoder.IsPhyBusy();
-    const Time beforeTurn = TimeStep(onlyWaits ? turn.GetTs() - 1 : 0);
+    return TimeStep(onlyWaits ? turn.GetTs() - 1 : 0);
+}
+
+void
+QuickReceiver::ScheduleNextStep(Time patience)
+{
     Time next = Time::Max();
     for (const WifiSignal& signal : m_decoder.GetSignals())
     {
         const bool canWait = signal.use == WifiSignal::DEFER;
-        next = Min(next, canWait ? Max(signal.nextStep, beforeTurn) : signal.nextStep);
+        next = Min(next, canWait ? Max(signal.nextStep, patience) : signal.nextStep);
     }
     if (next < m_alarm)
     {
@@ -160,7 +164,7 @@ QuickReceiver::OnAlarm()
     if (!m_resting)
     {
         m_decoder.CatchUp(Simulator::Now());
-        ScheduleNextStep();
+        ScheduleNextStep(GetPatience());
     }
 }
 

@@ -31,7 +31,9 @@ class QuickReceiver
     bool CanRest() const;
     void Wake();
     void ForgetStaleSignals();
-    void ScheduleNextStep();
+    /// Until when the steps of others' frames can wait.
+    ns3::Time GetPatience() const;
+    void ScheduleNextStep(ns3::Time patience);
     void OnAlarm();
 
     ns3::WifiPhy& m_phy;
