@@ -13,6 +13,18 @@ using namespace ns3;
 
 namespace netsel
 {
+namespace
+{
+
+/// The power at which a frame of this width makes a 20 MHz subchannel busy in 802.11ax.
+Watt_u
+GetSubchannelThreshold(MHz_u width)
+{
+    static const Watt_u thresholds[] = {DbmToW(-72), DbmToW(-69), DbmToW(-62)};
+    return thresholds[(width > 40) + (width > 80)];
+}
+
+} // namespace
 
 FrameDecoder::FrameDecoder(WifiPhy& phy)
     : m_phy(phy),
@@ -168,7 +180,7 @@ FrameDecoder::EndField(WifiSignal& signal)
     {
         signal.stage = WifiSignal::UNREADABLE;
         signal.nextStep = signal.end;
-        SetBusy(time, signal.end);
+        SetBusy(signal, time, signal.end);
     }
     else
     {
@@ -197,7 +209,7 @@ FrameDecoder::StartPart(WifiSignal& signal, size_t part)
     signal.nextStep = part < frame.parts.size() ? signal.start + frame.parts[part].end : signal.end;
     if (part < frame.firstMpdu)
     {
-        SetBusy(time, signal.nextStep);
+        SetBusy(signal, time, signal.nextStep);
     }
 }
 
@@ -314,20 +326,21 @@ FrameDecoder::SenseEnergy(const WifiSignal& signal, Time time)
     const Time quiet = m_air.FindQuiet(time, m_senseThreshold);
     // On a wide channel ns-3 also tracks each 20 MHz of it, and when it finds that those have
     // fallen quiet, it takes the medium for idle from then on.
-    auto& subchannels = inside::SubchannelBusyTimes(m_hePhy);
-    const bool wereBusy = !subchannels.empty() && subchannels.front().IsStrictlyPositive();
-    if (quiet > time || wereBusy)
+    const auto& subchannels = inside::SubchannelBusyTimes(m_hePhy);
+    if (quiet > time || (!subchannels.empty() && subchannels.front().IsStrictlyPositive()))
     {
-        SetBusy(time, quiet);
-        const MHz_u width = signal.frame->payloadWidth;
-        const dBm_u threshold = width <= 40 ? -72 : (width <= 80 ? -69 : -62);
-        std::ranges::fill(subchannels, m_air.FindQuiet(time, DbmToW(threshold)) - time);
+        SetBusy(signal, time, quiet);
     }
 }
 
 void
-FrameDecoder::SetBusy(Time from, Time until)
+FrameDecoder::SetBusy(const WifiSignal& signal, Time from, Time until)
 {
+    if (auto& subchannels = inside::SubchannelBusyTimes(m_hePhy); !subchannels.empty())
+    {
+        const Watt_u threshold = GetSubchannelThreshold(signal.frame->payloadWidth);
+        std::ranges::fill(subchannels, m_air.FindQuiet(from, threshold) - from);
+    }
     Time& busyEnd = inside::BusyEnds(m_access).at(WIFI_CHANLIST_PRIMARY);
     if (busyEnd < from)
     {

@@ -48,7 +48,7 @@ class FrameDecoder
     void StartPart(WifiSignal& signal, size_t part);
     void Release(WifiSignal& signal);
     void SenseEnergy(const WifiSignal& signal, ns3::Time time);
-    void SetBusy(ns3::Time from, ns3::Time until);
+    void SetBusy(const WifiSignal& signal, ns3::Time from, ns3::Time until);
     void CountDownBackoffs(ns3::Time busyFrom);
 
     ns3::WifiPhy& m_phy;
