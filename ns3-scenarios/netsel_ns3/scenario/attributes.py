@@ -78,7 +78,7 @@ _PICKED_BY = {
 # The short cuts of `fast_neighbours` are known to follow these. Any other might be passed over.
 _FOLLOWED_BY_SHORT_CUTS = (
     r"(Tcp|Rtt)\w+::\w+",
-    r"\w+EpcHelper::S(5|1u)Link(DataRate|Delay)",
+    r"\w+EpcHelper::S(5|1u)LinkDelay",
     r"(LteRlc\w*|LteUePowerControl|\w*FfMacScheduler)::\w+",
     r"Lte(Ue|Enb)Phy::(NoiseFigure|\w+SamplePeriod|TxMode\dGain)",
     r"LteEnbRrc::DefaultTransmissionMode",

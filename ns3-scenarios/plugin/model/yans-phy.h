@@ -9,8 +9,8 @@ namespace netsel
 
 /// ns-3's Yans radio, with TimedDraws and one fault mended.
 ///
-/// When a stronger frame follows a weaker one within 4 us, as in half of all collisions, ns-3
-/// decodes it as if the weaker were not there: 1024-QAM gets through at an SINR of 7 dB.
+/// When a stronger frame follows a weaker one within 4 us, as it can in a collision, ns-3 decodes
+/// it as if the weaker were not there: 1024-QAM gets through at an SINR of 7 dB.
 class YansPhy : public ns3::YansWifiPhy
 {
   public:

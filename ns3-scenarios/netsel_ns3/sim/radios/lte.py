@@ -15,6 +15,7 @@ load_module("lte", "lte-helper", "point-to-point-epc-helper")
 load_module("spectrum", "spectrum-channel")
 
 _UPLINK_EARFCN_OFFSET = 18_000
+_EPC_LINK_MBPS = 9000  # Less its tunnels' headers.
 _SRS_PERIODS_MS = (40, 80, 160, 320)
 
 
@@ -50,6 +51,9 @@ class LteRadio(Radio):
         return True
 
     def new_bare_path(self, site: Site[Lte]) -> Any:
+        # Only a backhaul this fast can fill the EPC's queues, which lie above its devices.
+        if site.network.backhaul.down_mbps > _EPC_LINK_MBPS:
+            return None
         return plugin.LteBarePath(*site.backhaul, site.cell_device, self._epc.GetSgwNode())
 
     def _build_cell(self, site: Site[Lte]) -> None:

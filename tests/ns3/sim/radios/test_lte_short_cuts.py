@@ -1,17 +1,12 @@
 """The short cuts for an LTE cell's neighbours save work, and change no packet of a user."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 from pandas.testing import assert_frame_equal
-from paths import SUPPORT
 from random_scenarios import random_scenario
-from small_worlds import scenario
+from short_cuts import assert_same_as_full_radios, busy_world, radio_work
 
 import netsel
-from netsel import Load, Lte, Outage, Propagation, replace
+from netsel import Backhaul, Load, Lte, Outage, Propagation, replace
 
 BUSY = Lte(
     name="a",
@@ -36,21 +31,10 @@ CASES = {
     "sleep-and-outage": [replace(BUSY, load=COMING_AND_GOING, outages=OFF_AIR)],
     "one-carrier": [BUSY, replace(RIVAL, outages=OFF_AIR)],
     "overlap": [replace(BUSY, scheduler="round-robin"), replace(RIVAL, carrier_mhz=2142)],
+    "flooded-core": [replace(BUSY, burst_packets=300, backhaul=Backhaul(down_mbps=100_000))],
     "weak": [replace(BUSY, terminal_distance_m=(1200, 2000), terminal_power_dbm=33, power_dbm=38)],
     "in-one-spot": [replace(BUSY, height_m=1.5, terminal_distance_m=(0, 0))],
 }
-
-
-def busy_world(networks, **fields):
-    both_ways = ["meeting-video", "file-sharing"]
-    return scenario(networks=networks, flows=2, drain_s=0.1, traffic_types=both_ways, **fields)
-
-
-def assert_same_as_full_radios(world, seed=1):
-    full_world = replace(world, fast_neighbours=False)
-    fast, full = (netsel.record(x, seed=seed, traces=["packets"]) for x in (world, full_world))
-    assert_frame_equal(fast.packets, full.packets, check_exact=True)
-    return fast
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -67,6 +51,7 @@ def test_every_packet_fares_as_with_full_radios(case):
         {"ns3::FfMacScheduler::UlCqiFilter": "PUSCH_UL_CQI"},
         {"ns3::PfFfMacScheduler::CqiTimerThreshold": 7},
         {"ns3::PfFfMacScheduler::HarqEnabled": False},
+        {"ns3::PointToPointEpcHelper::S1uLinkDelay": "3ms"},
     ],
     ids=" ".join,
 )
@@ -92,10 +77,7 @@ def test_cells_on_two_carriers_fare_alike_in_one_process_and_in_two():
 
 
 def test_idle_neighbours_cost_little_unless_the_short_cuts_are_off():
-    environment = os.environ | {"PYTHONPATH": str(SUPPORT)}
-    command = [sys.executable, SUPPORT / "lte_work.py"]
-    done = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
-    fast_events, *full_events = map(int, done.stdout.split())
-    fast_steps, *full_steps = (x.count("HarqProcessAvail") for x in done.stderr.split("done\n")[:3])
+    (fast_events, *full_events), logs = radio_work("lte")
+    fast_steps, *full_steps = (log.count("HarqProcessAvail") for log in logs)
     assert fast_events * 3 < min(full_events)
     assert fast_steps * 3 < min(full_steps)
