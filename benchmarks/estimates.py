@@ -56,7 +56,7 @@ SLOW_POLICY = """
 import netsel, numpy
 class Slow(netsel.Policy):
     def choose(self, flow):
-        numpy.sort(self.rng.random(20_000))
+        numpy.sort(self.rng.random(10_000))
         return self.available(flow)[0]
 
 class Hoarder(netsel.Policy):

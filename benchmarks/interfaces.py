@@ -203,16 +203,16 @@ def levels() -> None:
 
 
 def long_scenario() -> None:
+    netsel.run("commute", "random", flows=1)  # Loads ns-3.
     for flows in 640, 660_000:
         load_s = cpu_s(partial(netsel.load_scenario, "commute", flows=flows))
-        env = []
-        make_s = cpu_s(lambda: env.append(netsel.gym.PacketsEnv("commute", flows)))  # noqa: B023
-        start_s = cpu_s(env[0].reset)
+        env = netsel.gym.PacketsEnv("commute", flows)
+        start_s = cpu_s(env.reset)
         statuses = [Path(f"/proc/{x.pid}/status").read_text() for x in descendants()]
         simulator_mb = max(int(x.partition("VmHWM:")[2].split()[0]) for x in statuses) / 1e3
-        env[0].close()
+        env.close()
         print(
-            f"commute, {flows:,} flows: loading {load_s:.2f} s, epochs {make_s - load_s:.2f} s, "
+            f"commute, {flows:,} flows: loading {load_s:.2f} s, "
             f"to the first flow {start_s:.1f} s; {peak_mb():.0f} MB, "
             f"largest simulator {simulator_mb:.0f} MB",
             flush=True,

@@ -17,7 +17,8 @@ STEP_S = 0.1
 TERMINAL_HEIGHT_M = 1.5
 _OBSTACLE_EDGE_M = 2.0
 _SHADOWING_WAVES = 64
-_STEPS_AT_ONCE = 1 << 14  # A run has up to ten million, and each takes many temporary numbers.
+# A run has up to ten million. Arrays from 128 kB up would each get fresh pages from the system.
+_STEPS_AT_ONCE = 8000
 
 
 def loss_at_1m_db(network: AnyNetwork) -> float:
