@@ -48,10 +48,11 @@ def cost(*command: object, environment: dict[str, str] | None = None) -> Cost:
     )
 
 
-def plain_settings(name: str) -> list[str]:
+def plain_settings(scenario: netsel.Scenario) -> list[str]:
     sampled = ("UePhy::RsrpSinr", "EnbPhy::UeSinr", "EnbPhy::Interference")
-    cells = [x.name for x in netsel.load_scenario(name).networks if x.technology == "lte"]
+    cells = [x.name for x in scenario.networks if x.technology == "lte"]
     return [
+        "fast_neighbours=false",
         "sleep_idle_terminals=false",
         *(f"attributes.ns3::Lte{x}SamplePeriod=1" for x in sampled),
         *(f"networks.{cell}.cqi_period_ms=1" for cell in cells),
@@ -71,7 +72,7 @@ def against_plain(name: str, flows: int) -> None:
         "--out",
         "run",
     ]
-    settings = [f"--set={setting}" for setting in plain_settings(name)]
+    settings = [f"--set={setting}" for setting in plain_settings(netsel.load_scenario(name))]
     plain = cost(*run, "--no-split", *settings, environment={"GLIBC_TUNABLES": ""})
     ours = cost(*run)
     show(f"{name}, closed loop, wall: plain over ours", plain.wall_s, ours.wall_s, "at least 2.5")

@@ -21,7 +21,7 @@ KPIS = ["mos", "delay_s", "throughput_mbps"]
 
 if __name__ == "__main__":
     means = []
-    for settings in ([], plain_settings("two-cell")):
+    for settings in ([], plain_settings(netsel.load_scenario("two-cell"))):
         scenario = netsel.load_scenario("two-cell", flows=FLOWS, overrides=settings)
         results = run_campaign([RunTask(scenario, seed, None) for seed in SEEDS], sys.argv[1])
         means.append(pd.concat(x.flows.groupby("network")[KPIS].mean() for x in results))
