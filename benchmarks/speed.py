@@ -69,6 +69,7 @@ def against_plain(name: str, flows: int) -> None:
         "--flows",
         flows,
         "--overwrite",
+        "--no-estimate",
         "--out",
         "run",
     ]

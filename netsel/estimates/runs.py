@@ -7,7 +7,7 @@ import numpy as np
 
 from netsel.estimates.machine import fixed_cpu_s
 from netsel.estimates.pilot import Pilot, probed_type
-from netsel.estimates.policies import time_policies
+from netsel.estimates.policies import Timing, time_policy
 from netsel.scenarios.problem import problem_of
 from netsel.simulate.spec import RunSpec
 from netsel_agent.outcome_table import OutcomeTable
@@ -46,12 +46,19 @@ class RunCosts:
                 self._probes[key].append((share / keys.count(key), cpu_s, cost.report))
 
     def total_cpu_s(self, runs: Sequence[RunSpec]) -> float:
-        """Each policy plays the pilot's outcomes, which shows where it will send the flows."""
+        """A shipped policy plays the pilot's outcomes, which shows where it will send the flows.
+
+        A user's does not: it might keep what it learnt from them, in a file or on a server.
+        """
         table, flow_cpu_s = self._flows(runs[0].seed)
         policies: dict[str, PolicySpec] = {x.policy.label: x.policy for x in runs if x.policy}
         labels = list(policies)[:_MOST_POLICIES]
-        cases = [(policies[label], self._problem, table) for label in labels]
-        timings = dict(zip(labels, time_policies(cases, flow_by_flow=True), strict=True))
+        timings = {
+            label: Timing()
+            if policies[label].source is not None
+            else time_policy(policies[label], self._problem, table, flow_by_flow=True)
+            for label in labels
+        }
         scenario, total_s = self._scenario, 0.0
         agents = 1 if scenario.shared_agent else len(scenario.users)
         known: dict[tuple[str, float] | None, float] = {}

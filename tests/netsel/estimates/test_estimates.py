@@ -27,24 +27,14 @@ from netsel_ns3.scenario.sleep import pauses_s
 from netsel_ns3.scenario.world import World
 
 DIARIST = """
-import pathlib, time, netsel
+import netsel
 class Diarist(netsel.Policy):
     flows_ever = 0
     def choose(self, flow):
         Diarist.flows_ever += 1
         with open("diary.txt", "a") as diary:
             print(flow.id, file=diary)
-        pathlib.Path("model.txt").write_text("trained")
         return Diarist.flows_ever % 2
-
-class Tidy(netsel.Policy):
-    def choose(self, flow):
-        pathlib.Path("model.txt").unlink()
-        return 0
-
-class Stuck(netsel.Policy):
-    def choose(self, flow):
-        time.sleep(1000)
 """
 SMALL = json.dumps(msgspec.to_builtins(scenario(flows=2, networks=[WIFI])))
 STUDY = {"policies": ["ucb1", "random"], "tuning_seeds": 1, "paper_horizon": 0, "jobs": 1}
@@ -90,32 +80,16 @@ def test_a_dry_run_writes_nothing_and_refuses_what_the_command_would(words):
     assert files() == before
 
 
-def test_a_long_run_is_announced_and_its_policy_keeps_nothing_of_the_trial():
+def test_a_long_run_is_announced_and_a_users_policy_meets_only_real_flows():
     Path("diarist.py").write_text(DIARIST)
     world = scenario(flows=60, networks=[WIFI, replace(WIFI, name="other", channel=44)])
     words = ["run", msgspec.json.encode(world).decode(), "--policy=diarist.py:Diarist"]
     done = CliRunner().invoke(app, [*words, "--out=told"])
-    assert done.output.startswith("Expected CPU time")
+    assert done.output.startswith("Expected CPU time") and "comes on top" in done.output
     assert Path("diary.txt").read_text().split() == [str(flow) for flow in range(60)]
     assert "Expected" not in CliRunner().invoke(app, [*words, "--out=not", "--no-estimate"]).output
     assert netsel.load("told").flows["network"][0] == "other"
     assert_frame_equal(netsel.load("told").flows, netsel.load("not").flows, check_exact=True)
-
-
-def test_a_policy_on_trial_deletes_nothing_and_its_failure_is_named(caplog, capfd):
-    Path("diarist.py").write_text(DIARIST)
-    Path("model.txt").write_text("mine")
-    assert netsel.estimate_cpu_s(netsel.run, SMALL, "diarist.py:Tidy") > 0
-    assert Path("model.txt").read_text() == "mine"
-    assert "leaves out the time of diarist.py:Tidy" in caplog.text
-    assert capfd.readouterr().out == ""
-
-
-def test_a_policy_that_never_answers_does_not_hold_up_the_estimate(caplog, monkeypatch):
-    Path("diarist.py").write_text(DIARIST)
-    monkeypatch.setattr(policies, "_PATIENCE_S", 2)
-    assert netsel.estimate_cpu_s(netsel.run, SMALL, "diarist.py:Stuck") > 0
-    assert "took too long" in caplog.text
 
 
 def test_a_job_of_a_few_flows_gets_no_pilot():
@@ -204,7 +178,7 @@ def test_a_policy_that_slows_down_as_it_learns_is_extrapolated(monkeypatch, grow
     monkeypatch.setattr(policies, "build_policy", lambda spec, *rest: Slowing(*rest))
     for clock in "process_time", "monotonic":
         monkeypatch.setattr(policies.time, clock, lambda: clock_s[0])
-    (timing,) = policies.time_policies([(parse_policy("random"), problem, table)])
+    timing = policies.time_policy(parse_policy("random"), problem, table)
     assert timing.cpu_s(100_000) == pytest.approx(1 + growth_s * 100_000**2 / 2, rel=0.01)
 
 
