@@ -5,6 +5,9 @@ seeds. A row gives the runs that were identical, and the far end of the 90% inte
 difference, for the traffic type where that is worst. They agree within ±0.05 MOS, and ±5% for
 throughput, the neighbours' carried traffic and delay (or ±1 ms, if that is more).
 
+The arrivals test the pauses, which give no identical runs and so need many seeds. Their reference
+never pauses but takes the other short cuts, which the rows before them show to change nothing.
+
 Usage: python benchmarks/agreement.py [PART OF A CASE'S NAME]...
 """
 
@@ -16,10 +19,11 @@ import numpy as np
 import pandas as pd
 from busy_cells import MACRO, OFFICE, loaded, narrow, world
 
-from netsel import Propagation, Scenario, Waypoints, replace
+from netsel import Backhaul, Load, Propagation, Scenario, Waypoints, replace
 from netsel_agent.mos import default_table
 from netsel_analysis.intervals import estimate
-from netsel_ns3.sim.builder import Topology
+from netsel_ns3.scenario.workload import microseconds
+from netsel_ns3.sim import builder
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
 from netsel_ns3.sim.terminal import run_until, take_report
@@ -27,7 +31,7 @@ from netsel_ns3.sim.terminal import run_until, take_report
 TYPES = ("live-video", "online-game", "file-sharing")
 LIMITS = {"mos": 0.05, "throughput": 0.05, "delay": 0.05, "carried": 0.05}
 LEAST_DELAY_S = 0.001 / LIMITS["delay"]
-FLOWS, SEEDS, ARRIVAL_SEEDS = 6, 5, 30
+FLOWS, SEEDS = 6, 5
 HOME, SMALL = narrow(OFFICE), replace(MACRO, bandwidth_mhz=5)
 RAYLEIGH = Propagation(fading="rayleigh", doppler_hz=20)
 RIVAL_HOME = loaded(HOME, 6, 20, 6, name="rival", position_m=(80, 0))
@@ -35,10 +39,10 @@ RIVAL_MACRO = loaded(MACRO, 6, 15, 4, name="rival", position_m=(-600, 0))
 
 PLACES = {
     "Wi-Fi, down, light": [loaded(OFFICE, 12, 60, 0)],
-    "Wi-Fi, down, knee": [loaded(OFFICE, 12, 330, 0)],
-    "Wi-Fi, down, saturated": [loaded(OFFICE, 12, 500, 0)],
+    "Wi-Fi, down, knee": [loaded(OFFICE, 12, 450, 0)],
+    "Wi-Fi, down, saturated": [loaded(OFFICE, 12, 650, 0)],
     "Wi-Fi, up, light": [loaded(OFFICE, 12, 0, 40)],
-    "Wi-Fi, up, knee": [loaded(OFFICE, 12, 0, 180)],
+    "Wi-Fi, up, knee": [loaded(OFFICE, 12, 0, 240)],
     "Wi-Fi, up, saturated": [loaded(OFFICE, 12, 0, 350)],
     "Wi-Fi, hidden stations": [loaded(HOME, 8, 5, 6, terminal_distance_m=(40, 70))],
     "Wi-Fi, Rayleigh fading": [loaded(HOME, 8, 25, 10, propagation=RAYLEIGH)],
@@ -46,49 +50,69 @@ PLACES = {
     "Wi-Fi, TCP neighbours": [loaded(HOME, 8, 40, 10, "tcp")],
     "Wi-Fi, OFDMA": [loaded(HOME, 4, 15, 4, ofdma=True)],
     "LTE, down, light": [loaded(MACRO, 12, 15, 0)],
-    "LTE, down, knee": [loaded(MACRO, 12, 65, 0)],
+    "LTE, down, knee": [loaded(MACRO, 12, 60, 0)],
     "LTE, down, saturated": [loaded(MACRO, 12, 110, 0)],
-    "LTE, up, light": [loaded(MACRO, 12, 0, 8)],
-    "LTE, up, knee": [loaded(MACRO, 12, 0, 35)],
-    "LTE, up, saturated": [loaded(MACRO, 12, 0, 80)],
+    "LTE, up, light": [loaded(MACRO, 12, 0, 3)],
+    "LTE, up, knee": [loaded(MACRO, 12, 0, 9)],
+    "LTE, up, saturated": [loaded(MACRO, 12, 0, 30)],
     "LTE, Rayleigh fading": [loaded(MACRO, 12, 45, 10, propagation=RAYLEIGH)],
     "LTE, two cells on a carrier": [loaded(MACRO, 6, 15, 4), RIVAL_MACRO],
     "LTE, TCP neighbours": [loaded(SMALL, 6, 15, 3, "tcp")],
 }
-# The user is far away for 20 s, so that the load pauses, and sends its flows on arriving.
+FALLING = [Load(terminals=24, down_mbps=1), Load(at_fraction=0.4, terminals=24, down_mbps=0.65)]
+NEARLY_FULL = {
+    "backhaul": Backhaul(down_mbps=50, queue_ms=500),
+    "load": [Load(backhaul_down_mbps=49.5)],
+}
+# The user is far away for a time, and sends its flows on arriving: the cell, that time, the seeds.
 ARRIVALS = {
-    "Wi-Fi, after a pause, knee": loaded(HOME, 6, 55, 8),
-    "Wi-Fi, after a pause, saturated": loaded(HOME, 6, 100, 8),
-    "LTE, after a pause, knee": loaded(SMALL, 6, 15, 2, sensitivity_dbm=-100),
+    "Arrival, Wi-Fi saturated": (loaded(HOME, 6, 120, 8), 40, 3),
+    "Arrival, Minstrel": (loaded(HOME, 6, 20, 4, rate_control="minstrel"), 40, 3),
+    "Arrival, backhaul nearly full": (replace(HOME, **NEARLY_FULL), 40, 3),
+    "Arrival, LTE after an overload": (replace(SMALL, load=FALLING), 40, 3),
+    "Arrival, LTE near the knee": (loaded(SMALL, 6, 13, 1), 20, 60),
+    "Arrival, Wi-Fi near the knee": (loaded(HOME, 6, 65, 8), 20, 240),
 }
 
 
-def arrival(cell) -> Scenario:
-    away_m = 1300 if cell.technology == "lte" else 250
-    route = Waypoints(points_m=[(-away_m, 0), (0, 0)], speed_mps=150, pauses_s=[20, 1000])
-    return world(cell, users=[route], flows=40)
+def arrival(cell, away_s: float) -> Scenario:
+    away_m = 1800 if cell.technology == "lte" else 250
+    route = Waypoints(points_m=[(-away_m, 0), (0, 0)], speed_mps=150, pauses_s=[away_s, 1000])
+    return world(cell, users=[route], flows=54)
+
+
+def simulate_without_pauses(scenario: Scenario, seed: int) -> pd.DataFrame:
+    builder.unobserved_periods_s = lambda *_: []
+    return simulate(scenario, seed)
+
+
+def simulate_in_full(scenario: Scenario, seed: int) -> pd.DataFrame:
+    return simulate(replace(scenario, fast_neighbours=False), seed)
 
 
 def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
     """The first flows that the first network covers, and what its neighbours carried meanwhile."""
-    topology = Topology(scenario, range(len(scenario.networks)), seed)
+    topology = builder.Topology(scenario, range(len(scenario.networks)), seed)
     (attachment,) = attach_users(topology, (0,))
     topology.attach_terminals()
     schedule = scenario.schedule(1, seed)
     covered = topology.world.covered(0, schedule.user, schedule.start_us / 1e6)
     loads = topology.backgrounds[0].loads.values()
+    times_us = microseconds(scenario.flow_duration_s), microseconds(scenario.drain_s)
     rows = []
     for flow, start_us in enumerate(schedule.start_us[covered][:FLOWS].tolist()):
         run_until(start_us)
         before_bytes = sum(load.GetReceivedBytes() for load in loads)
         traffic_type = TYPES[flow % len(TYPES)]
-        attachment.StartFlow(flow, 0, traffic_type, 1_000_000, 500_000)
+        attachment.StartFlow(flow, 0, traffic_type, *times_us)
         run_until(start_us + scenario.lifetime_us)
         report = take_report(attachment, flow, 0, 0)
         kpis = report.throughput_mbps, report.delay_s or np.nan, report.loss_rate
         mos = default_table().unrounded(traffic_type, *kpis, scenario.networks[0].technology)
         carried_bytes = sum(load.GetReceivedBytes() for load in loads) - before_bytes
-        rows.append((seed, traffic_type, float(mos), *kpis[:2], carried_bytes * 8e-6 / 1.5))
+        rows.append(
+            (seed, traffic_type, float(mos), *kpis[:2], carried_bytes * 8 / scenario.lifetime_us)
+        )
     return pd.DataFrame(rows, columns=["seed", "type", *LIMITS])
 
 
@@ -97,17 +121,19 @@ def far_end(differences: pd.Series) -> float:
     return max(low, high, key=abs)
 
 
-def compare(pool, name: str, scenario: Scenario, seeds: int) -> bool:
-    tasks = [(replace(scenario, fast_neighbours=x), s) for s in range(seeds) for x in (True, False)]
-    runs = pool.starmap(simulate, tasks, chunksize=1)
-    identical = sum(a.equals(b) for a, b in zip(runs[::2], runs[1::2], strict=True))
-    fast, full = (pd.concat(runs[x::2]).groupby(["type", "seed"]).mean() for x in (0, 1))
+def compare(pool, name: str, scenario: Scenario, seeds: int, reference) -> bool:
+    tasks = [(scenario, seed) for seed in range(seeds)]
+    pending = [pool.starmap_async(x, tasks, chunksize=1) for x in (simulate, reference)]
+    runs = [x.get() for x in pending]
+    identical = sum(map(pd.DataFrame.equals, *runs))
+    fast, full = (pd.concat(x).groupby(["type", "seed"]).mean() for x in runs)
     scale = full.groupby("type").mean().assign(mos=1)
     scale["delay"] = scale["delay"].clip(lower=LEAST_DELAY_S)
     ends = ((fast - full) / scale).groupby("type").agg(far_end)
-    worst = ends.apply(lambda column: max(column, key=abs))
+    worst = ends.apply(lambda column: column.iloc[np.argmax(abs(column.to_numpy()))])  # Or NaN.
     agrees = all(abs(worst[kpi]) <= limit for kpi, limit in LIMITS.items())
-    offered_mbps = sum(x.terminals * (x.down_mbps + x.up_mbps) for x in scenario.networks[0].load)
+    load = scenario.networks[0].load[-1]
+    offered_mbps = load.terminals * (load.down_mbps + load.up_mbps) + load.backhaul_down_mbps
     cells = [
         name,
         f"{full['carried'].mean():.0f} of {offered_mbps:.0f}",
@@ -121,8 +147,14 @@ def compare(pool, name: str, scenario: Scenario, seeds: int) -> bool:
 
 
 if __name__ == "__main__":
-    cases = {name: (world(*cells, flows=FLOWS), SEEDS) for name, cells in PLACES.items()}
-    cases |= {name: (arrival(cell), ARRIVAL_SEEDS) for name, cell in ARRIVALS.items()}
+    cases = {
+        name: (world(*cells, flows=FLOWS), SEEDS, simulate_in_full)
+        for name, cells in PLACES.items()
+    }
+    cases |= {
+        name: (arrival(cell, away_s), seeds, simulate_without_pauses)
+        for name, (cell, away_s, seeds) in ARRIVALS.items()
+    }
     rehearse()
     print("| Case | Carried, Mbit/s | Identical | MOS | Throughput | Delay | Carried | Agree |")
     # A process can hold only one simulation.

@@ -63,7 +63,7 @@ def timed(scenario: Scenario, plain: bool, replayed: tuple[str, ...] | None) -> 
         if replayed is None:
             netsel.run(scenario, POLICY, split=not plain)
         else:
-            recording = netsel.record(scenario, split=not plain)
+            recording = netsel.record(scenario)
             for policy in replayed:
                 netsel.replay(recording, policy)
 
@@ -106,10 +106,11 @@ def five(_name: str) -> None:
 
 
 def walk(name: str) -> None:
-    """Plain simulates all six cells all the time, so its first flows stand for the whole walk."""
-    whole, start = walk_past_hotspots(flows=170), walk_past_hotspots(flows=8)
-    ours_s, plain_s = cost(whole, replayed=()).cpu_s, cost(start, True, replayed=()).cpu_s
-    show(name, ours_s / loaded_s(whole), plain_s / loaded_s(start), 15)
+    """Plain simulates all six cells all the time, so eight flows stand for the whole walk."""
+    whole, short, longer = (walk_past_hotspots(flows=flows) for flows in (170, 1, 9))
+    short_s, longer_s = (cost(x, plain=True, replayed=()).cpu_s for x in (short, longer))
+    plain = (longer_s - short_s) / (loaded_s(longer) - loaded_s(short))
+    show(name, cost(whole, replayed=()).cpu_s / loaded_s(whole), plain, 15)
 
 
 ROWS = dict.fromkeys(CELLS, one_cell) | {"Five networks": five, "A walk past six hotspots": walk}

@@ -46,7 +46,8 @@ def duration_text(seconds: float) -> str:
 def _expectation(work: "Work", cpu_s: float) -> str:
     runs = f", with {len(work.runs):,} runs to simulate" if len(work.runs) > 1 else ""
     text = f"Expected CPU time: about {duration_text(cpu_s)} over all cores{runs}."
-    has_own_policy = any(run.policy and run.policy.source is not None for run in work.runs)
-    return text + " Your own policy's time comes on top." * (
-        has_own_policy and not work.other_cpu_s
-    )
+    if any(x.policy and x.policy.source is not None for x in work.runs) and not work.other_cpu_s:
+        text += " Your own policy's time comes on top."
+    if names := {name for run in work.runs for name in run.scenario.bars_to_short_cuts}:
+        text += f" The short cuts of fast_neighbours are off because of {', '.join(sorted(names))}."
+    return text

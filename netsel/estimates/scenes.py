@@ -8,10 +8,10 @@ import numpy as np
 from netsel_ns3.scenario.load import rate_changes
 from netsel_ns3.scenario.networks import AnyNetwork
 from netsel_ns3.scenario.networks.parts import Load
+from netsel_ns3.scenario.pauses import WATCH_S, unobserved_periods_s
 from netsel_ns3.scenario.record import replace
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.scenario.sleep import pauses_s
 from netsel_ns3.scenario.world import World
 
 _MOMENTS = 240
@@ -41,12 +41,16 @@ def scenes_of(world: World, domain: Sequence[int]) -> list[Scene]:
     positions_m = np.stack([track.positions_m(times_s) for track in world.tracks], axis=1)
     reach = {x: world.covers(x, positions_m.reshape(-1, 2)).reshape(_MOMENTS, -1) for x in domain}
     reached = np.column_stack([x.any(axis=1) for x in reach.values()])
-    runs = np.searchsorted(np.ravel(pauses_s(world, domain)), times_s) % 2 == 0
+    pauses_s = [(from_s + WATCH_S, to_s) for from_s, to_s in unobserved_periods_s(world, domain)]
+    runs = np.searchsorted(np.ravel(pauses_s), times_s) % 2 == 0
     # Load also runs before a user arrives. In a scene it takes a user in reach to keep it running.
     positions_m[runs & ~reached.any(axis=1), 0] = scenario.networks[domain[0]].position_m
     loads = {x: _loads_at(scenario, scenario.networks[x], times_s) for x in domain}
     busyness = np.hstack([_busyness(scenario.networks[x], loads[x]) for x in domain])
-    busyness = np.column_stack([busyness * runs[:, None], np.ones(_MOMENTS)])
+    # Only the pilot can tell whether the load will pause where it may.
+    busyness = np.column_stack(
+        [busyness * runs[:, None], busyness * ~runs[:, None], np.ones(_MOMENTS)]
+    )
     if len(domain) > 1:  # So that each of its networks has a scene in which flows can be timed.
         busyness = np.hstack([busyness, reached])
     return [

@@ -1,7 +1,9 @@
 """Turns a network's load steps and ramps into rate changes for each background sender."""
 
 import itertools
+import math
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from netsel_ns3.scenario.networks import AnyNetwork
@@ -9,6 +11,8 @@ from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.scenario import Scenario
 
 _RAMP_STEPS = 20
+_WAKE_EARLY_S = 1.0  # Time to measure the channel again before sending.
+_SLEEP_LATE_S = 3.0  # Time for queues to empty.
 
 
 class Sender(NamedTuple):
@@ -35,6 +39,30 @@ def rate_changes(scenario: Scenario, network: AnyNetwork) -> RateChanges:
                     changes[sender].append((at_s, rates.get(sender, 0)))
             current = rates
     return dict(changes)
+
+
+def idle_periods_s(
+    scenario: Scenario, changes: RateChanges, terminal: int
+) -> list[tuple[float, float]]:
+    """The periods in which a background terminal has nothing to send or receive."""
+    busy = (
+        (from_s - _WAKE_EARLY_S, until_s + _SLEEP_LATE_S)
+        for sender, steps in changes.items()
+        if sender.terminal == terminal
+        for (from_s, rate_mbps), (until_s, _) in itertools.pairwise([*steps, (scenario.end_s, 0)])
+        if rate_mbps
+    )
+    return gaps_s(scenario, busy)
+
+
+def gaps_s(scenario: Scenario, periods: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """What the periods leave of the time from the end of attachment to the end of the run."""
+    gaps, free_from_s = [], scenario.attach_end_s
+    for from_s, until_s in sorted([*periods, (scenario.end_s, math.inf)]):
+        if from_s > free_from_s:
+            gaps.append((free_from_s, from_s))
+        free_from_s = max(free_from_s, until_s)
+    return gaps
 
 
 def _rates_mbps(before: Load, after: Load, share: float) -> dict[Sender, float]:

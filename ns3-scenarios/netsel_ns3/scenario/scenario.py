@@ -71,8 +71,13 @@ class Scenario(Workload, frozen=True, kw_only=True):
         return self.warmup_s / 2
 
     @property
+    def bars_to_short_cuts(self) -> list[str]:
+        """The attributes that keep `fast_neighbours` from taking effect."""
+        return [x for x in self.attributes if self.fast_neighbours and not allows_short_cuts(x)]
+
+    @property
     def takes_short_cuts(self) -> bool:
-        return self.fast_neighbours and all(map(allows_short_cuts, self.attributes))
+        return self.fast_neighbours and not self.bars_to_short_cuts
 
 
 def why_no_oracle(scenario: Scenario) -> str | None:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from netsel_ns3.scenario.load import Sender, rate_changes
-from netsel_ns3.scenario.sleep import Periods, idle_periods_s
+from netsel_ns3.scenario.load import Sender, idle_periods_s, rate_changes
 from netsel_ns3.sim.bindings import plugin
 from netsel_ns3.sim.medium import Medium
 from netsel_ns3.sim.radios.base import Radio
@@ -13,9 +12,7 @@ from netsel_ns3.sim.site import Site
 class Background:
     """Keep it for as long as the simulation runs."""
 
-    def __init__(
-        self, radio: Radio, site: Site, server: Any, medium: Medium, pauses: Periods
-    ) -> None:
+    def __init__(self, radio: Radio, site: Site, server: Any, medium: Medium, pauser: Any) -> None:
         scenario = radio.scenario
         self._site, self._server, self._users = site, server, len(scenario.users)
         self._bare_path = radio.new_bare_path(site) if scenario.takes_short_cuts else None
@@ -24,11 +21,12 @@ class Background:
         for sender, steps in changes.items():
             for at_s, rate_mbps in steps:
                 self.loads[sender].ScheduleRate(at_s, rate_mbps)
-            for from_s, until_s in pauses:
-                self.loads[sender].SchedulePause(from_s, until_s)
+            on_air = sender.terminal is not None
+            group = 4 * site.index + 2 * on_air + sender.uplink
+            pauser.Add(self.loads[sender], group, site.network.wired_delay_ms / 1000)
         if scenario.sleep_idle_terminals:
             for index, terminal in enumerate(site.terminals[self._users :]):
-                for from_s, until_s in idle_periods_s(scenario, changes, index, pauses):
+                for from_s, until_s in idle_periods_s(scenario, changes, index):
                     medium.silence(terminal, from_s, until_s)
 
     def _new_load(self, sender: Sender) -> Any:

@@ -1,11 +1,12 @@
 """Builds any subset of a scenario's networks, with their users and background load."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.networks.base import radio_domains
+from netsel_ns3.scenario.pauses import WATCH_S, unobserved_periods_s
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.scenario.sleep import pauses_s
 from netsel_ns3.scenario.workload import microseconds
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.background import Background
@@ -28,21 +29,12 @@ class Topology:
         self.users = [new_user(track) for track in self.world.tracks]
         self.sites = {index: self._place(index) for index in networks}
         self.backgrounds: dict[int, Background] = {}
+        self.pausers: list[Any] = []  # One for each radio domain.
         kinds = {site.network.technology for site in self.sites.values()}
         self._radios = {kind: RADIOS[kind](self.world) for kind in sorted(kinds)}
         for domain in radio_domains(scenario.networks):
             if sites := [self.sites[index] for index in domain if index in self.sites]:
-                # No two kinds share spectrum.
-                radio = self._radios[sites[0].network.technology]
-                medium = radio.build(sites)
-                pauses = pauses_s(self.world, domain)
-                for site in sites:
-                    build_backhaul(scenario, site, self.server)
-                    self.backgrounds[site.index] = Background(
-                        radio, site, self.server, medium, pauses
-                    )
-                    for from_s, until_s in self.world.outages_s(site.network):
-                        medium.silence(site.cell, from_s, until_s)
+                self._build_domain(domain, sites)
 
     def attach_terminals(self) -> None:
         """Run the first half of the warm-up, in which every terminal joins its cell."""
@@ -60,3 +52,16 @@ class Topology:
         cell = new_node((*network.position_m, network.height_m), radio.cell_needs_internet_stack)
         background = map(new_terminal, self.world.background_positions_m(network))
         return Site(index, network, radio.address_prefix, cell, [*self.users, *background])
+
+    def _build_domain(self, domain: list[int], sites: list[Site]) -> None:
+        radio = self._radios[sites[0].network.technology]  # No two kinds share spectrum.
+        medium = radio.build(sites)
+        pauser = plugin.LoadPauser(WATCH_S)
+        self.pausers.append(pauser)
+        for site in sites:
+            build_backhaul(self.scenario, site, self.server)
+            self.backgrounds[site.index] = Background(radio, site, self.server, medium, pauser)
+            for from_s, until_s in self.world.outages_s(site.network):
+                medium.silence(site.cell, from_s, until_s)
+        for from_s, until_s in unobserved_periods_s(self.world, domain):
+            pauser.Allow(from_s, until_s)

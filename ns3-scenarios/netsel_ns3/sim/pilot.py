@@ -15,6 +15,7 @@ from netsel_ns3.sim.oracle import Counterfactual
 from netsel_ns3.sim.terminal import run_until, take_report
 
 _SETTLE_US = 300_000  # For queues to fill, and for the first use of all code, which is slow.
+_WATCH_US = 1_000_000  # A run watches for longer whether its load may pause.
 _STEP_US = 50_000
 _QUIET_STEPS = 3  # A download with nothing in flight for this long has ended.
 _BRIEF_US = 10_000
@@ -56,6 +57,10 @@ class _Pilot:
         for probe in self._job.probes[:1]:
             self.send(Probe(probe.network, "instant-messaging", 0.01, probe.users[:1]), 0)
         self.advance(_SETTLE_US)
+        for pauser in self._topology.pausers:
+            if pauser.IsWatching():
+                self.advance(_WATCH_US)
+                pauser.Decide()
 
     def fork_cpu_s(self) -> float:
         """A copy with next to no flow. It and its parent each copy the pages that they write to."""

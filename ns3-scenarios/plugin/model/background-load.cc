@@ -30,16 +30,29 @@ BackgroundLoad::ScheduleRate(double atS, double rateMbps)
 }
 
 void
-BackgroundLoad::SchedulePause(double fromS, double untilS)
+BackgroundLoad::PauseUntil(Time end)
 {
-    Simulator::Schedule(Seconds(fromS) - Simulator::Now(),
-                        [this, untilS] { m_pauseEnd = Seconds(untilS); });
+    m_pauseEnd = end;
 }
 
 void
-BackgroundLoad::NoteReceived(uint64_t payloadBytes)
+BackgroundLoad::NoteDelivered(Time delay)
 {
-    m_receivedBytes += payloadBytes;
+    m_receivedBytes += PAYLOAD_BYTES;
+    ++m_tally.delivered;
+    m_tally.delaysS += delay.GetNanoSeconds() * 1e-9;
+}
+
+const BackgroundLoad::Tally&
+BackgroundLoad::GetTally() const
+{
+    return m_tally;
+}
+
+void
+BackgroundLoad::ResetTally()
+{
+    m_tally = {};
 }
 
 uint64_t
@@ -70,6 +83,8 @@ BackgroundLoad::SendBurst()
 {
     if (Simulator::Now() >= m_pauseEnd)
     {
+        ++m_tally.bursts;
+        m_tally.sent += m_burstPackets;
         Send(m_burstPackets);
     }
     ScheduleBurst();
@@ -132,7 +147,7 @@ SocketLoad::Accept(Ptr<Socket> socket, const Address& /* peer */)
 void
 SocketLoad::Receive(Ptr<Socket> socket)
 {
-    NoteReceived(Drain(socket));
+    m_receivedBytes += Drain(socket);
 }
 
 } // namespace netsel

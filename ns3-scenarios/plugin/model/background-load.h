@@ -22,16 +22,30 @@ class BackgroundLoad
   public:
     static constexpr uint32_t PAYLOAD_BYTES = 1472; ///< Fills a 1500-byte IP packet over UDP.
 
+    /// Packets since the last reset. Only bare packets are counted on delivery.
+    struct Tally
+    {
+        uint64_t bursts{0};
+        uint64_t sent{0};
+        uint64_t delivered{0};
+        double delaysS{0};
+    };
+
     BackgroundLoad(uint32_t burstPackets, int64_t stream);
     virtual ~BackgroundLoad();
 
     /// Change the offered rate at a time in the future. Zero ends a TCP connection.
     void ScheduleRate(double atS, double rateMbps);
-    /// Leave out the bursts of a period. Later ones come when they would have come anyway.
-    void SchedulePause(double fromS, double untilS);
+    /// Leave out the bursts until then. Later ones come when they would have come anyway.
+    void PauseUntil(ns3::Time end);
 
-    void NoteReceived(uint64_t payloadBytes);
+    void NoteDelivered(ns3::Time delay);
+    const Tally& GetTally() const;
+    void ResetTally();
     uint64_t GetReceivedBytes() const;
+
+  protected:
+    uint64_t m_receivedBytes{0};
 
   private:
     virtual void Send(uint32_t packets) = 0;
@@ -46,7 +60,7 @@ class BackgroundLoad
 
     uint32_t m_burstPackets;
     double m_rateMbps{0};
-    uint64_t m_receivedBytes{0};
+    Tally m_tally;
     ns3::Time m_pauseEnd;
     ns3::Ptr<ns3::ExponentialRandomVariable> m_gap;
     ns3::EventId m_nextBurst;

@@ -11,6 +11,7 @@
 #include "ns3/lte-ue-rrc.h"
 #include "ns3/net-device-queue-interface.h"
 #include "ns3/qos-utils.h"
+#include "ns3/simulator.h"
 
 using namespace ns3;
 
@@ -36,19 +37,21 @@ struct BareHeader : Header
 
     uint32_t GetSerializedSize() const override
     {
-        return sizeof(load) + sizeof(path);
+        return sizeof(load) + sizeof(path) + sizeof(sentAt);
     }
 
     void Serialize(Buffer::Iterator start) const override
     {
         start.WriteHtonU32(load);
         start.WriteHtonU32(path);
+        start.WriteU64(sentAt);
     }
 
     uint32_t Deserialize(Buffer::Iterator start) override
     {
         load = start.ReadNtohU32();
         path = start.ReadNtohU32();
+        sentAt = start.ReadU64();
         return GetSerializedSize();
     }
 
@@ -59,6 +62,7 @@ struct BareHeader : Header
 
     uint32_t load{0}; ///< Its position in the path. The first byte is zero, unlike that of IP.
     uint32_t path{0}; ///< LTE cells share a wire of the EPC.
+    uint64_t sentAt{0};
 
     static BareHeader Peek(const Packet& packet)
     {
@@ -86,6 +90,7 @@ class BarePath::Load : public BackgroundLoad
   private:
     void Send(uint32_t packets) override
     {
+        m_header.sentAt = Simulator::Now().GetTimeStep();
         for (; packets > 0; --packets)
         {
             auto packet = Create<Packet>(IP_PACKET_BYTES - m_header.GetSerializedSize());
@@ -172,7 +177,8 @@ BarePath::SendToServer(Ptr<Packet> packet)
 void
 BarePath::Count(Ptr<const Packet> packet)
 {
-    m_loads.at(BareHeader::Peek(*packet).load)->NoteReceived(BackgroundLoad::PAYLOAD_BYTES);
+    const auto header = BareHeader::Peek(*packet);
+    m_loads.at(header.load)->NoteDelivered(Simulator::Now() - TimeStep(header.sentAt));
 }
 
 void

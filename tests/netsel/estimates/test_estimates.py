@@ -23,7 +23,7 @@ from netsel.estimates.scenes import scenes_of
 from netsel.simulate.run import RunTask
 from netsel.simulate.work import Work
 from netsel_agent.registry import parse_policy
-from netsel_ns3.scenario.sleep import pauses_s
+from netsel_ns3.scenario.pauses import unobserved_periods_s
 from netsel_ns3.scenario.world import World
 
 DIARIST = """
@@ -92,6 +92,17 @@ def test_a_long_run_is_announced_and_a_users_policy_meets_only_real_flows():
     assert_frame_equal(netsel.load("told").flows, netsel.load("not").flows, check_exact=True)
 
 
+def test_an_attribute_that_turns_the_short_cuts_off_is_named():
+    words = [
+        "record",
+        SMALL,
+        "--out=new",
+        "--dry-run",
+        "--set=attributes.ns3::WifiPhy::CcaSensitivity=-70",
+    ]
+    assert "off because of ns3::WifiPhy::CcaSensitivity." in CliRunner().invoke(app, words).stdout
+
+
 def test_a_job_of_a_few_flows_gets_no_pilot():
     def is_worth_it(flows):
         return Estimate(Work([RunTask(scenario(flows=flows), 1, None)])).is_worth_making()
@@ -138,9 +149,10 @@ def test_scenes_keep_a_short_rush_and_the_time_out_of_reach():
     world = World(scenario(flows=140, networks=[hotspot], users=[drive]))
     paused, running = scenes_of(world, [0])
     in_reach = netsel.schedule_of(world.scenario, 1)["available"].mean()
-    assert running.share == pytest.approx(in_reach + 10.7 / 98, abs=0.015)
+    assert running.share == pytest.approx(in_reach + (10.7 + 2 * 5) / 98, abs=0.015)
     assert running.users_in_reach == {0: [0]} and paused.users_in_reach == {0: []}
-    assert pauses_s(World(paused.scenario), [0]) and not pauses_s(World(running.scenario), [0])
+    assert unobserved_periods_s(World(paused.scenario), [0])
+    assert not unobserved_periods_s(World(running.scenario), [0])
 
 
 def test_a_pilots_costs_add_up_as_the_run_would(monkeypatch):

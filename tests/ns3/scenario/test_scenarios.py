@@ -10,10 +10,9 @@ from small_worlds import LTE, WIFI, scenario
 
 import netsel
 from netsel import InputError, Load, Lte, Waypoints, Wifi, load_scenario, replace
-from netsel_ns3.scenario.load import Sender, rate_changes
+from netsel_ns3.scenario.load import Sender, idle_periods_s, rate_changes
 from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.scenario import why_no_replay
-from netsel_ns3.scenario.sleep import idle_periods_s
 from netsel_ns3.scenario.world import World
 
 TOML = """name = "cafe"
@@ -194,7 +193,7 @@ def test_load_steps_ramps_and_sleep():
         (on_s, rate_mbps), off = changes[Sender(terminal, True, False)]
         assert on_s == pytest.approx(21 + 5 * (terminal + 0.5), abs=1)
         assert rate_mbps == pytest.approx(2) and off == (81, 0)
-        assert idle_periods_s(world, changes, terminal, []) == [(0.5, on_s - 1), (84, 102)]
+        assert idle_periods_s(world, changes, terminal) == [(0.5, on_s - 1), (84, 102)]
 
 
 def test_domains_follow_overlapping_spectrum():

@@ -69,9 +69,9 @@ class BaseNetwork(Record, frozen=True, tag_field="kind"):
         return self.backhaul.delay_ms
 
     @property
-    def shared_queue_ms(self) -> float:
-        """The longest wait in a queue that a user's packets share with the background load."""
-        return self.backhaul.queue_ms
+    def learns_slowly(self) -> bool:
+        """Whether its radios need more than a few seconds of load to reach their steady state."""
+        return False
 
     @property
     def picked_models(self) -> list[str]:

@@ -98,8 +98,8 @@ class Wifi(BaseNetwork, frozen=True, tag="wifi", kw_only=True):
         return power_dbm - least_dbm - 10 * math.log10(self.width_mhz / 20)
 
     @property
-    def shared_queue_ms(self) -> float:
-        return max(self.backhaul.queue_ms, self.queue_ms)
+    def learns_slowly(self) -> bool:
+        return self.rate_control in ("minstrel", "thompson")
 
     @property
     def picked_models(self) -> list[str]:

@@ -56,7 +56,8 @@ def test_every_packet_fares_as_with_full_radios(case):
     ids=" ".join,
 )
 def test_the_short_cuts_follow_the_attributes_that_leave_them_on(attributes):
-    assert_same_as_full_radios(busy_world([BUSY], attributes=attributes))
+    world = busy_world([BUSY], attributes=attributes)
+    assert world.takes_short_cuts and len(assert_same_as_full_radios(world).packets) > 30
 
 
 @pytest.mark.parametrize("seed", range(4))
