@@ -70,8 +70,8 @@ ARRIVALS = {
     "Arrival, Minstrel": (loaded(HOME, 6, 20, 4, rate_control="minstrel"), 40, 3),
     "Arrival, backhaul nearly full": (replace(HOME, **NEARLY_FULL), 40, 3),
     "Arrival, LTE after an overload": (replace(SMALL, load=FALLING), 40, 3),
-    "Arrival, LTE near the knee": (loaded(SMALL, 6, 13, 1), 20, 60),
-    "Arrival, Wi-Fi near the knee": (loaded(HOME, 6, 65, 8), 20, 240),
+    "Arrival, LTE near the knee": (loaded(SMALL, 6, 13, 1), 25, 40),
+    "Arrival, Wi-Fi near the knee": (loaded(HOME, 6, 65, 8), 25, 200),
 }
 
 

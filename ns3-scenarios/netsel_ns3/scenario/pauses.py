@@ -8,7 +8,7 @@ import numpy as np
 from netsel_ns3.scenario.load import gaps_s, rate_changes
 from netsel_ns3.scenario.world import STEP_S, World
 
-WATCH_S = 5.0  # The load runs for this long first. It pauses only if its queues stay short.
+WATCH_S = 10.0  # The load runs for this long first. It pauses only if its queues stay short.
 _LEAD_S = 10.0  # Time for such queues, the schedulers and the rate control to settle again.
 
 

@@ -35,6 +35,12 @@ BackgroundLoad::PauseUntil(Time end)
     m_pauseEnd = end;
 }
 
+bool
+BackgroundLoad::IsOn() const
+{
+    return m_rateMbps > 0;
+}
+
 void
 BackgroundLoad::NoteDelivered(Time delay)
 {

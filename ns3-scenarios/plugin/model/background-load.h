@@ -39,6 +39,7 @@ class BackgroundLoad
     /// Leave out the bursts until then. Later ones come when they would have come anyway.
     void PauseUntil(ns3::Time end);
 
+    bool IsOn() const;
     void NoteDelivered(ns3::Time delay);
     const Tally& GetTally() const;
     void ResetTally();

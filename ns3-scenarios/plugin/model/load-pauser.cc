@@ -10,6 +10,7 @@ using namespace ns3;
 namespace netsel
 {
 
+constexpr uint64_t FEWEST_BURSTS = 5;
 constexpr double LEAST_DELIVERED_SHARE = 0.9;
 constexpr double LONGEST_QUEUE_MEMORY_S = 0.8;
 
@@ -49,7 +50,13 @@ LoadPauser::Watch(Time until)
     {
         std::ranges::for_each(group.loads, &BackgroundLoad::ResetTally);
     }
-    if (m_watchStart + m_watchTime < until)
+    ScheduleDecision();
+}
+
+void
+LoadPauser::ScheduleDecision()
+{
+    if (Simulator::Now() + m_watchTime < m_until)
     {
         m_decision = Simulator::Schedule(m_watchTime, &LoadPauser::Decide, this);
     }
@@ -62,7 +69,8 @@ LoadPauser::Decide()
     if (!std::ranges::all_of(m_groups,
                              [this](auto& entry) { return HasShortQueues(entry.second); }))
     {
-        Watch(m_until);
+        // The tallies go on, or a queue near its capacity would pass in some quiet spell.
+        ScheduleDecision();
         return;
     }
     for (auto& [id, group] : m_groups)
@@ -77,6 +85,10 @@ LoadPauser::Decide()
 bool
 LoadPauser::HasShortQueues(const Group& group) const
 {
+    if (std::ranges::none_of(group.loads, &BackgroundLoad::IsOn))
+    {
+        return true;
+    }
     BackgroundLoad::Tally all;
     for (const BackgroundLoad* load : group.loads)
     {
@@ -85,9 +97,9 @@ LoadPauser::HasShortQueues(const Group& group) const
         all.delivered += load->GetTally().delivered;
         all.delaysS += load->GetTally().delaysS;
     }
-    if (all.delivered == 0 || all.delivered < LEAST_DELIVERED_SHARE * all.sent)
+    if (all.bursts < FEWEST_BURSTS || all.delivered < LEAST_DELIVERED_SHARE * all.sent)
     {
-        return all.sent == 0;
+        return false;
     }
     // A queue fed by Poisson bursts at the rate r, with the mean wait w, forgets its past in about
     // 8 r w^2. That is the relaxation time of the reflected Brownian motion with the same mean.

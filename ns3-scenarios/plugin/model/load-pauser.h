@@ -15,7 +15,7 @@ namespace netsel
 class LoadPauser
 {
   public:
-    /// How long the load is watched before each decision.
+    /// How long the load is watched before the first decision, and between later ones.
     explicit LoadPauser(double watchS);
 
     /// Loads of one `group` share their queues. `wiredDelayS` is the part of their delay that is
@@ -36,6 +36,7 @@ class LoadPauser
     };
 
     void Watch(ns3::Time until);
+    void ScheduleDecision();
     bool HasShortQueues(const Group& group) const;
 
     const ns3::Time m_watchTime;

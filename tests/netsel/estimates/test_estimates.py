@@ -149,7 +149,7 @@ def test_scenes_keep_a_short_rush_and_the_time_out_of_reach():
     world = World(scenario(flows=140, networks=[hotspot], users=[drive]))
     paused, running = scenes_of(world, [0])
     in_reach = netsel.schedule_of(world.scenario, 1)["available"].mean()
-    assert running.share == pytest.approx(in_reach + (10.7 + 2 * 5) / 98, abs=0.015)
+    assert running.share == pytest.approx(in_reach + (10.7 + 2 * 10) / 98, abs=0.015)
     assert running.users_in_reach == {0: [0]} and paused.users_in_reach == {0: []}
     assert unobserved_periods_s(World(paused.scenario), [0])
     assert not unobserved_periods_s(World(running.scenario), [0])

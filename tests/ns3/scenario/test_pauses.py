@@ -31,11 +31,11 @@ def test_the_load_runs_from_ten_seconds_before_the_reach_until_the_last_flow_has
 
 def test_a_change_of_load_and_each_end_of_an_outage_start_a_new_period():
     load = [*HOTSPOT.load, Load(at_fraction=0.1, terminals=1, up_mbps=1)]
-    outages = [Outage(at_fraction=0.2, duration_s=10)]
+    outages = [Outage(at_fraction=0.2, duration_s=15)]
     found = unobserved_periods_s(
         World(walk_past(replace(HOTSPOT, load=load, outages=outages))), [0]
     )
-    assert found[:3] == [(0.5, 29), (29, 57), (57, 67)]
+    assert found[:3] == [(0.5, 29), (29, 57), (57, 72)]
 
 
 @pytest.mark.parametrize(
@@ -72,12 +72,12 @@ MICRO = Lte(name="micro", bandwidth_mhz=1.4, power_dbm=20, sensitivity_dbm=-95)
 FALLING = [Load(terminals=6, down_mbps=2), Load(at_fraction=0.15, terminals=6, down_mbps=0.6)]
 
 
-def arrivals(cell):
+def arrivals(cell, away_s=22, seed=1):
     """The delays that a user meets on arriving, with the short cuts and without."""
-    drive = Waypoints(points_m=[(-400, 0), (5, 0)], speed_mps=150, pauses_s=[22, 100])
-    world = walk_past(cell, users=[drive], flows=44, traffic_types=["live-audio"])
+    drive = Waypoints(points_m=[(-400, 0), (5, 0)], speed_mps=150, pauses_s=[away_s, 100])
+    world = walk_past(cell, users=[drive], flows=round(away_s / 0.7) + 13, traffic_types=["live-audio"])
     assert unobserved_periods_s(World(world), [0])
-    runs = (netsel.record(replace(world, fast_neighbours=x)) for x in (True, False))
+    runs = (netsel.record(replace(world, fast_neighbours=x), seed=seed) for x in (True, False))
     return [run.flows.query("available")["delay_s"].to_numpy() for run in runs]
 
 
@@ -106,4 +106,12 @@ def test_a_user_who_arrives_after_a_pause_meets_the_load():
 )
 def test_a_load_with_a_long_memory_keeps_running(cell):
     fast, full = arrivals(cell)
+    assert len(fast) > 5 and np.array_equal(fast, full, equal_nan=True)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_queue_near_its_capacity_never_passes_for_short_in_a_long_absence(seed):
+    backhaul = Backhaul(down_mbps=2, queue_ms=2000)
+    cell = replace(SLOW, load=[Load(backhaul_down_mbps=1.96)], backhaul=backhaul)
+    fast, full = arrivals(cell, away_s=400, seed=seed)
     assert len(fast) > 5 and np.array_equal(fast, full, equal_nan=True)
