@@ -16,13 +16,17 @@ LIVENESS_PERIOD_MS = 200
 _FAREWELL_MS = 500
 
 
-def open_socket(kind: int, endpoint: str, keys: Path | None) -> zmq.Socket:
-    """Return an unconnected socket in a context of its own, which is safe after a fork."""
+def check_endpoint(endpoint: str, keys: Path | None) -> None:
     if keys is None and not _is_local(endpoint):
         raise InputError(
             f"{endpoint} is beyond loopback and needs CURVE keys: "
             "run `netsel keys DIR` and pass --keys DIR to both sides"
         )
+
+
+def open_socket(kind: int, endpoint: str, keys: Path | None) -> zmq.Socket:
+    """Return an unconnected socket in a context of its own, which is safe after a fork."""
+    check_endpoint(endpoint, keys)
     socket = zmq.Context().socket(kind)
     socket.rcvtimeo = LIVENESS_PERIOD_MS
     socket.linger = _FAREWELL_MS

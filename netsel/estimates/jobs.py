@@ -13,7 +13,7 @@ from netsel.estimates.runs import RunCosts
 from netsel.simulate.spec import RunSpec
 from netsel.simulate.work import Work
 from netsel_agent.policies import POLICIES
-from netsel_bridge.errors import InputError, NetselError
+from netsel_bridge.errors import InputError
 
 _MOST_PILOTS = 16
 _SMALL_SHARE = 0.15
@@ -81,20 +81,13 @@ class Estimate:
         return (1 + workers) * (fixed_cpu_s("start Python") + loading_s)
 
     def _runs_s(self) -> float:
-        """Scenarios with no pilot, or whose pilot fails, are taken to be like the others."""
+        """Scenarios with no pilot are taken to be like the others."""
         runs_s = pilots_s = size = 0.0
-        failure = None
         for pilot, runs in self._pilots:
-            try:
-                costs = RunCosts(pilot)
-            except NetselError as error:
-                failure = error
-                continue
+            costs = RunCosts(pilot)
             runs_s += costs.total_cpu_s(runs)
             pilots_s += costs.pilot_cpu_s
             size += _size(runs)
-        if failure and not size:
-            raise failure
         return pilots_s + runs_s * _size(self._work.runs) / (size or 1)
 
 

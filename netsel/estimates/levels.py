@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from netsel.estimates.machine import fixed_cpu_s
-from netsel.estimates.policies import Timing, time_policy
+from netsel.estimates.policies import Timing, time_policies
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec, tuning_grid
 from netsel_analysis.ladder import steps
@@ -55,12 +55,13 @@ def study_levels_cpu_s(
         draws = seeds + tuning_seeds * (trial.horizon == "scenario")  # All give the yardstick.
         total_s += draws * draw_s * scales[trial.horizon]
 
-    for horizon, trial in examples.items():
+    grids = _time_grids(list(examples.values()), policies)
+    for (horizon, trial), own in zip(examples.items(), grids, strict=True):
         scale = scales[horizon]
         tuning_s, judging_s = (
             _measure_s(trial, x) * scale for x in (steps.mean_mos, steps.all_metrics)
         )
-        for candidates, timings in _time_grids(trial, policies):
+        for candidates, timings in own:
             play_s = agents * _mean_s(timings, len(trial.table) * scale / agents)
             settings = min(candidates, _JUDGED_SETTINGS)
             total_s += tuned[horizon] * candidates * (play_s + tuning_s)
@@ -75,10 +76,11 @@ def paper_cpu_s(
     scale = flows / min(flows, _MOST_DRAWN_FLOWS)
     drawn = list(_timed(x.trial(0) for x in paper_setups(min(flows, _MOST_DRAWN_FLOWS))))
     total_s = fixed_cpu_s("draw the paper's figures") + _loading_s(policies)
-    for trial, draw_s in drawn:
+    grids = _time_grids([trial for trial, _ in drawn], policies)
+    for (trial, draw_s), own in zip(drawn, grids, strict=True):
         total_s += (runs + tuning_runs) * draw_s * scale
         measure_s = _measure_s(trial, steps.all_metrics) * scale
-        for candidates, timings in _time_grids(trial, policies):
+        for candidates, timings in own:
             plays = runs + tuning_runs * candidates * (candidates > 1)
             total_s += plays * (_mean_s(timings, flows) + measure_s)
     return total_s
@@ -91,13 +93,24 @@ def _timed(trials: Iterator[Trial]) -> Iterator[tuple[Trial, float]]:
         before_s = time.thread_time()
 
 
-def _time_grids(trial: Trial, policies: Sequence[PolicySpec]) -> Iterator[tuple[int, list[Timing]]]:
-    """For each policy: its number of candidates, and the timings of some of them."""
-    for policy in policies:
-        grid = tuning_grid(policy, trial.problem)
-        # The candidates of a shipped policy cost about the same.
-        timed = [grid[len(grid) // 2]] if policy.source is None else grid
-        yield len(grid), [time_policy(spec, trial.problem, trial.table) for spec in timed]
+def _time_grids(
+    trials: Sequence[Trial], policies: Sequence[PolicySpec]
+) -> list[list[tuple[int, list[Timing]]]]:
+    """For each trial and policy: its number of candidates, and the timings of some of them."""
+    grids = [[tuning_grid(policy, trial.problem) for policy in policies] for trial in trials]
+
+    def some(grid: list[PolicySpec]) -> list[PolicySpec]:
+        """The candidates of a shipped policy cost about the same."""
+        return [grid[len(grid) // 2]] if grid[0].source is None else grid
+
+    cases = [
+        (spec, trial.problem, trial.table)
+        for trial, own in zip(trials, grids, strict=True)
+        for grid in own
+        for spec in some(grid)
+    ]
+    timings = iter(time_policies(cases))
+    return [[(len(grid), [next(timings) for _ in some(grid)]) for grid in own] for own in grids]
 
 
 def _mean_s(timings: list[Timing], flows: float) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 
 from netsel.estimates.scenes import Scene, scenes_of
 from netsel.simulate.spec import RunSpec
+from netsel_bridge.errors import NetselError
 from netsel_bridge.traffic_types import THIN_TYPES, types_sending
 from netsel_ns3.process.jobs import PilotCosts, PilotJob, Probe, costs_path
 from netsel_ns3.process.launcher import borrow_host, return_host
@@ -96,7 +97,9 @@ class Pilot:
                 for sample, job in zip(samples, jobs, strict=True):
                     while not (path := costs_path(Path(job.folder))).exists():
                         host.check(_POLL_S)
-                    costs = msgspec.msgpack.decode(path.read_bytes(), type=PilotCosts)
+                    costs = msgspec.msgpack.decode(path.read_bytes(), type=PilotCosts | str)
+                    if isinstance(costs, str):
+                        raise NetselError(costs)
                     measured.append((sample, costs))
         return measured
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from netsel.estimates.machine import fixed_cpu_s
 from netsel.estimates.pilot import Pilot, probed_type
-from netsel.estimates.policies import Timing, time_policy
+from netsel.estimates.policies import Timing, time_policies
 from netsel.scenarios.problem import problem_of
 from netsel.simulate.spec import RunSpec
 from netsel_agent.outcome_table import OutcomeTable
@@ -53,12 +53,10 @@ class RunCosts:
         table, flow_cpu_s = self._flows(runs[0].seed)
         policies: dict[str, PolicySpec] = {x.policy.label: x.policy for x in runs if x.policy}
         labels = list(policies)[:_MOST_POLICIES]
-        timings = {
-            label: Timing()
-            if policies[label].source is not None
-            else time_policy(policies[label], self._problem, table, flow_by_flow=True)
-            for label in labels
-        }
+        shipped = [label for label in labels if policies[label].source is None]
+        cases = [(policies[label], self._problem, table) for label in shipped]
+        timings = dict.fromkeys(labels, Timing())
+        timings.update(zip(shipped, time_policies(cases, flow_by_flow=True), strict=True))
         scenario, total_s = self._scenario, 0.0
         agents = 1 if scenario.shared_agent else len(scenario.users)
         known: dict[tuple[str, float] | None, float] = {}

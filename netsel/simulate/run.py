@@ -25,6 +25,7 @@ from netsel.store.results import Result, check_folder, claim_folder, new_manifes
 from netsel_agent.registry import is_external, parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import InputError
+from netsel_bridge.sockets import check_endpoint
 from netsel_ns3.scenario.scenario import Scenario
 
 
@@ -87,6 +88,8 @@ class RunTask(RunSpec, frozen=True):
             if announce:
                 if out is not None:
                     check_folder(out, overwrite)
+                if agent_endpoint:
+                    check_endpoint(agent_endpoint, keys)
                 announce(Work([self]))
             client = agent_endpoint and stack.enter_context(Client(agent_endpoint, keys))
             if out is not None:

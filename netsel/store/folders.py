@@ -1,6 +1,7 @@
 """Output folders: whether one is netsel's, and exclusive use of it."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -64,6 +65,15 @@ def stored_manifest(folder: str | Path) -> dict[str, Any] | None:
         return None
     is_ours = isinstance(manifest.get("format_version"), int) and "kind" in manifest
     return manifest if is_ours else None
+
+
+def refuse_unwritable(folder: Path) -> None:
+    """Raise the error that creating a file in `folder` would, without trying it."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise OSError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
+    if not os.access(nearest, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
 
 
 def refuse_foreign_files(folder: Path) -> None:

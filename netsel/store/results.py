@@ -19,6 +19,7 @@ from netsel.store.folders import (
     WORKSPACE,
     locked,
     refuse_foreign_files,
+    refuse_unwritable,
     stored_manifest,
     writing_to,
 )
@@ -103,6 +104,7 @@ def check_folder(
     """Refuse `folder` for what it holds, as claiming it would, but write nothing."""
     mismatch = ""
     with writing_to(Path(folder)):
+        refuse_unwritable(Path(folder))
         refuse_foreign_files(Path(folder))
         stored = None if overwrite else stored_manifest(folder)
         if stored and stored["kind"] == kind and _SAVING not in stored:

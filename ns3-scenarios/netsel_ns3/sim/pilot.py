@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from netsel_bridge.errors import NetselError
 from netsel_bridge.traffic_types import types_sending
 from netsel_ns3.process.jobs import PilotCosts, PilotJob, Probe, ProbeCost, costs_path
 from netsel_ns3.scenario.workload import microseconds
@@ -22,6 +23,18 @@ _BRIEF_US = 10_000
 
 
 def run_pilot(job: PilotJob) -> None:
+    """Leave the costs in the job's folder, or the words in which the scenario is refused."""
+    outcome: PilotCosts | str
+    try:
+        outcome = _measure(job)
+    except NetselError as error:
+        outcome = str(error)
+    unfinished = Path(job.folder, "costs.part")
+    unfinished.write_bytes(msgspec.msgpack.encode(outcome))
+    unfinished.rename(costs_path(Path(job.folder)))
+
+
+def _measure(job: PilotJob) -> PilotCosts:
     pilot = _Pilot(job)
     start_cpu_s = time.process_time()
     pilot.settle()
@@ -33,10 +46,7 @@ def run_pilot(job: PilotJob) -> None:
         for probe, cpu_s, user, flow in sent
     ]
     total_cpu_s = time.process_time() + fork_cpu_s
-    costs = PilotCosts(start_cpu_s, load_cpu_per_s, fork_cpu_s, probes, total_cpu_s)
-    unfinished = Path(job.folder, "costs.part")
-    unfinished.write_bytes(msgspec.msgpack.encode(costs))
-    unfinished.rename(costs_path(Path(job.folder)))
+    return PilotCosts(start_cpu_s, load_cpu_per_s, fork_cpu_s, probes, total_cpu_s)
 
 
 class _Pilot:

@@ -22,7 +22,7 @@ from netsel.estimates.runs import RunCosts
 from netsel.estimates.scenes import scenes_of
 from netsel.simulate.run import RunTask
 from netsel.simulate.work import Work
-from netsel_agent.registry import parse_policy
+from netsel_agent.registry import build_policy, parse_policy
 from netsel_ns3.scenario.pauses import unobserved_periods_s
 from netsel_ns3.scenario.world import World
 
@@ -37,6 +37,7 @@ class Diarist(netsel.Policy):
         return Diarist.flows_ever % 2
 """
 SMALL = json.dumps(msgspec.to_builtins(scenario(flows=2, networks=[WIFI])))
+TCP = "attributes.ns3::TcpL4Protocol::SocketType"
 STUDY = {"policies": ["ucb1", "random"], "tuning_seeds": 1, "paper_horizon": 0, "jobs": 1}
 
 
@@ -101,6 +102,38 @@ def test_an_attribute_that_turns_the_short_cuts_off_is_named():
         "--set=attributes.ns3::WifiPhy::CcaSensitivity=-70",
     ]
     assert "off because of ns3::WifiPhy::CcaSensitivity." in CliRunner().invoke(app, words).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["paper", "--out=a-file/inside"], "a file stands where a folder is needed"),
+        (["run", SMALL, "--agent=nonsense", "--out=new"], "must be ipc://PATH"),
+        (["record", SMALL, "--set=attributes.ns3::Nope::X=1", "--out=new"], "has no attribute"),
+        (
+            [
+                "sweep",
+                SMALL,
+                "--policy=random",
+                f"--vary={TCP}=ns3::TcpBbr,ns3::No",
+                "--out=new",
+            ],
+            "refuses the value",
+        ),
+    ],
+)
+def test_a_dry_run_names_what_would_stop_the_command(words, cause):
+    Path("a-file").touch()
+    done = CliRunner().invoke(app, [*words, "--dry-run"])
+    assert done.exit_code == 1 and cause in done.output and "Traceback" not in done.output
+
+
+def test_a_users_policy_keeps_nothing_of_its_trial_in_this_process():
+    Path("diarist.py").write_text(DIARIST + "# Other tests have played the module without this.")
+    problem = netsel.default_problem(2)
+    spec, table = parse_policy("diarist.py:Diarist"), table_of(problem, np.full((9, 2), 0.05))
+    (timing,) = policies.time_policies([(spec, problem, table)])
+    assert len(timing.choices) == 9 and type(build_policy(spec, problem, 0)).flows_ever == 0
 
 
 def test_a_job_of_a_few_flows_gets_no_pilot():
@@ -190,7 +223,7 @@ def test_a_policy_that_slows_down_as_it_learns_is_extrapolated(monkeypatch, grow
     monkeypatch.setattr(policies, "build_policy", lambda spec, *rest: Slowing(*rest))
     for clock in "process_time", "monotonic":
         monkeypatch.setattr(policies.time, clock, lambda: clock_s[0])
-    timing = policies.time_policy(parse_policy("random"), problem, table)
+    (timing,) = policies.time_policies([(parse_policy("random"), problem, table)])
     assert timing.cpu_s(100_000) == pytest.approx(1 + growth_s * 100_000**2 / 2, rel=0.01)
 
 

@@ -75,7 +75,9 @@ FALLING = [Load(terminals=6, down_mbps=2), Load(at_fraction=0.15, terminals=6, d
 def arrivals(cell, away_s=22, seed=1):
     """The delays that a user meets on arriving, with the short cuts and without."""
     drive = Waypoints(points_m=[(-400, 0), (5, 0)], speed_mps=150, pauses_s=[away_s, 100])
-    world = walk_past(cell, users=[drive], flows=round(away_s / 0.7) + 13, traffic_types=["live-audio"])
+    world = walk_past(
+        cell, users=[drive], flows=round(away_s / 0.7) + 13, traffic_types=["live-audio"]
+    )
     assert unobserved_periods_s(World(world), [0])
     runs = (netsel.record(replace(world, fast_neighbours=x), seed=seed) for x in (True, False))
     return [run.flows.query("available")["delay_s"].to_numpy() for run in runs]
