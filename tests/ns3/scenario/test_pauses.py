@@ -111,9 +111,9 @@ def test_a_load_with_a_long_memory_keeps_running(cell):
     assert len(fast) > 5 and np.array_equal(fast, full, equal_nan=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [12, 19])
 def test_a_queue_near_its_capacity_never_passes_for_short_in_a_long_absence(seed):
     backhaul = Backhaul(down_mbps=2, queue_ms=2000)
-    cell = replace(SLOW, load=[Load(backhaul_down_mbps=1.8)], backhaul=backhaul)
-    fast, full = arrivals(cell, away_s=400, seed=seed)
+    cell = replace(SLOW, load=[Load(backhaul_down_mbps=1.96)], backhaul=backhaul)
+    fast, full = arrivals(cell, away_s=900, seed=seed)
     assert len(fast) > 5 and np.array_equal(fast, full, equal_nan=True)
