@@ -75,6 +75,7 @@ def random_scenario(seed, only=None):
             round_mos=False,
             mos_table=_stricter_mos_table(),
         ),
+        fast_neighbours=draw.random() < 0.85,
     )
 
 
