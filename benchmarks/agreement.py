@@ -28,10 +28,12 @@ from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
 from netsel_ns3.sim.terminal import run_until, take_report
 
-TYPES = ("live-video", "online-game", "file-sharing")
+TYPES = ("live-video", "online-game", "file-sharing") * 2
+# A download's delay varies ten times as much as a stream's, so it takes more of them to tell.
+TYPES_ON_ARRIVAL = (*["file-sharing"] * 3, "live-video", "online-game", *["file-sharing"] * 3)
 LIMITS = {"mos": 0.05, "throughput": 0.05, "delay": 0.05, "carried": 0.05}
 LEAST_DELAY_S = 0.001 / LIMITS["delay"]
-FLOWS, SEEDS = 6, 5
+SEEDS = 5
 HOME, SMALL = narrow(OFFICE), replace(MACRO, bandwidth_mhz=5)
 RAYLEIGH = Propagation(fading="rayleigh", doppler_hz=20)
 RIVAL_HOME = loaded(HOME, 6, 20, 6, name="rival", position_m=(80, 0))
@@ -71,14 +73,14 @@ ARRIVALS = {
     "Arrival, backhaul nearly full": (replace(HOME, **NEARLY_FULL), 40, 3),
     "Arrival, LTE after an overload": (replace(SMALL, load=FALLING), 40, 3),
     "Arrival, LTE near the knee": (loaded(SMALL, 6, 13, 1), 25, 40),
-    "Arrival, Wi-Fi near the knee": (loaded(HOME, 6, 65, 8), 25, 200),
+    "Arrival, Wi-Fi near the knee": (loaded(HOME, 6, 65, 8), 25, 150),
 }
 
 
 def arrival(cell, away_s: float) -> Scenario:
     away_m = 1800 if cell.technology == "lte" else 250
     route = Waypoints(points_m=[(-away_m, 0), (0, 0)], speed_mps=150, pauses_s=[away_s, 1000])
-    return world(cell, users=[route], flows=54)
+    return world(cell, users=[route], flows=54, traffic_types=TYPES_ON_ARRIVAL)
 
 
 def simulate_without_pauses(scenario: Scenario, seed: int) -> pd.DataFrame:
@@ -91,7 +93,7 @@ def simulate_in_full(scenario: Scenario, seed: int) -> pd.DataFrame:
 
 
 def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
-    """The first flows that the first network covers, and what its neighbours carried meanwhile."""
+    """One flow of each listed type once the first network covers the user, and its load meanwhile."""
     topology = builder.Topology(scenario, range(len(scenario.networks)), seed)
     (attachment,) = attach_users(topology, (0,))
     topology.attach_terminals()
@@ -100,10 +102,12 @@ def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
     loads = topology.backgrounds[0].loads.values()
     times_us = microseconds(scenario.flow_duration_s), microseconds(scenario.drain_s)
     rows = []
-    for flow, start_us in enumerate(schedule.start_us[covered][:FLOWS].tolist()):
+    for flow, start_us in enumerate(
+        schedule.start_us[covered][: len(scenario.traffic_types)].tolist()
+    ):
         run_until(start_us)
         before_bytes = sum(load.GetReceivedBytes() for load in loads)
-        traffic_type = TYPES[flow % len(TYPES)]
+        traffic_type = scenario.traffic_types[flow]
         attachment.StartFlow(flow, 0, traffic_type, *times_us)
         run_until(start_us + scenario.lifetime_us)
         report = take_report(attachment, flow, 0, 0)
@@ -148,7 +152,7 @@ def compare(pool, name: str, scenario: Scenario, seeds: int, reference) -> bool:
 
 if __name__ == "__main__":
     cases = {
-        name: (world(*cells, flows=FLOWS), SEEDS, simulate_in_full)
+        name: (world(*cells, flows=len(TYPES), traffic_types=TYPES), SEEDS, simulate_in_full)
         for name, cells in PLACES.items()
     }
     cases |= {
