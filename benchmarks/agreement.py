@@ -93,7 +93,7 @@ def simulate_in_full(scenario: Scenario, seed: int) -> pd.DataFrame:
 
 
 def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
-    """One flow of each listed type once the first network covers the user, and its load meanwhile."""
+    """One flow of each listed type once the user is covered, and the load carried meanwhile."""
     topology = builder.Topology(scenario, range(len(scenario.networks)), seed)
     (attachment,) = attach_users(topology, (0,))
     topology.attach_terminals()
