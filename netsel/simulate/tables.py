@@ -52,9 +52,10 @@ def signal_table(scenario: Scenario) -> pd.DataFrame:
     """Each user's position, and each network's mean signal there, every 0.1 s."""
     world = World(scenario)
     parts = []
+    grid_s = world.grid_s
     for user, track in enumerate(world.tracks):
-        x_m, y_m = track.positions_m(world.grid_s).T
-        when = np.full(len(x_m), user), world.grid_s.round(6)
+        x_m, y_m = track.positions_m(grid_s).T
+        when = np.full(len(x_m), user), grid_s.round(6)
         parts += [
             pd.DataFrame({"time_s": when[1], "user": user, "x_m": x_m, "y_m": y_m}).assign(
                 network=network.name,
