@@ -22,10 +22,11 @@ from busy_cells import MACRO, OFFICE, loaded, narrow, world
 from netsel import Backhaul, Load, Propagation, Scenario, Waypoints, replace
 from netsel_agent.mos import default_table
 from netsel_analysis.intervals import estimate
-from netsel_ns3.scenario.workload import microseconds
+from netsel_ns3.scenario.record import microseconds
 from netsel_ns3.sim import builder
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
+from netsel_ns3.sim.sources import sources_of
 from netsel_ns3.sim.terminal import run_until, take_report
 
 TYPES = ("live-video", "online-game", "file-sharing") * 2
@@ -101,22 +102,20 @@ def simulate(scenario: Scenario, seed: int) -> pd.DataFrame:
     covered = topology.world.covered(0, schedule.user, schedule.start_us / 1e6)
     loads = topology.backgrounds[0].loads.values()
     times_us = microseconds(scenario.flow_duration_s), microseconds(scenario.drain_s)
-    rows = []
+    sources, rows = sources_of(scenario), []
     for flow, start_us in enumerate(
         schedule.start_us[covered][: len(scenario.traffic_types)].tolist()
     ):
         run_until(start_us)
         before_bytes = sum(load.GetReceivedBytes() for load in loads)
         traffic_type = scenario.traffic_types[flow]
-        attachment.StartFlow(flow, 0, traffic_type, *times_us)
-        run_until(start_us + scenario.lifetime_us)
+        attachment.StartFlow(flow, 0, sources[traffic_type], *times_us)
+        run_until(start_us + sum(times_us))
         report = take_report(attachment, flow, 0, 0)
         kpis = report.throughput_mbps, report.delay_s or np.nan, report.loss_rate
         mos = default_table().unrounded(traffic_type, *kpis, scenario.networks[0].technology)
         carried_bytes = sum(load.GetReceivedBytes() for load in loads) - before_bytes
-        rows.append(
-            (seed, traffic_type, float(mos), *kpis[:2], carried_bytes * 8 / scenario.lifetime_us)
-        )
+        rows.append((seed, traffic_type, float(mos), *kpis[:2], carried_bytes * 8 / sum(times_us)))
     return pd.DataFrame(rows, columns=["seed", "type", *LIMITS])
 
 

@@ -35,6 +35,7 @@ def narrow(cell: Wifi) -> Wifi:
 def world(*networks, **fields) -> Scenario:
     defaults = {
         "name": "busy",
+        "flow_duration_s": 1,
         "users": [Still(position_m=(0, 0))],
         "traffic_types": ["voice-call", "live-video", "web-browsing", "file-sharing"],
     }

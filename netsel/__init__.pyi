@@ -36,6 +36,7 @@ from .exports.ns3 import Propagation as Propagation
 from .exports.ns3 import RandomWaypoint as RandomWaypoint
 from .exports.ns3 import Scenario as Scenario
 from .exports.ns3 import Still as Still
+from .exports.ns3 import Traffic as Traffic
 from .exports.ns3 import Waypoints as Waypoints
 from .exports.ns3 import Wifi as Wifi
 from .exports.ns3 import replace as replace

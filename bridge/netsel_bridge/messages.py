@@ -6,13 +6,16 @@ import msgspec
 from msgspec import Meta
 
 from netsel_bridge.errors import BridgeError, NetselError
-from netsel_bridge.ranges import RANGES
+from netsel_bridge.ranges import MAX_KPI, RANGES
+from netsel_bridge.traffic_types import TrafficType
 
 PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 1 << 20
 
 Count = Annotated[int, Meta(ge=0)]
 Time = Annotated[float, Meta(ge=0, le=1e12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Decibels = Annotated[float, Meta(ge=-1e4, le=1e4)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 _RANGE_OF = {name: Meta(ge=lowest, le=highest) for name, (lowest, highest) in RANGES.items()}
 
@@ -35,6 +38,13 @@ class Report(msgspec.Struct, frozen=True):
     loss_rate: Annotated[float, _RANGE_OF["loss_rate"]]
     mos: Annotated[float, _RANGE_OF["mos"]] | None = None
     counterfactual: bool = False
+    duration_s: Time | None = None
+    delay_p95_s: Time | None = None
+    late_share: Share | None = None
+    late_packet_share: Share | None = None
+    completion_s: Time | None = None
+    stall_s: Time | None = None
+    data_mb: Annotated[float, Meta(ge=0, le=MAX_KPI)] | None = None
 
 
 class Message(msgspec.Struct, frozen=True, tag_field="type", tag=str.lower):
@@ -53,6 +63,7 @@ class Hello(Message, frozen=True):
     shared_agent: bool = False
     changes: Count | None = None
     mos_table: dict[str, Any] | None = None
+    traffic: tuple[TrafficType, ...] = ()
 
 
 class Welcome(Message, frozen=True):
@@ -68,8 +79,12 @@ class Request(Message, frozen=True):
     time_s: Time
     traffic_type: Name
     available: tuple[bool, ...]
-    signal_db: tuple[Annotated[float, Meta(ge=-1e4, le=1e4)] | None, ...]
+    signal_db: tuple[Decibels | None, ...]
     outcomes: tuple[Report, ...] = ()
+    load: tuple[Share | None, ...] | None = None
+    sinr_db: tuple[Decibels | None, ...] | None = None
+    position_m: tuple[float, float] | None = None
+    speed_mps: Annotated[float, Meta(ge=0)] | None = None
 
 
 class Choice(Message, frozen=True):

@@ -3,7 +3,7 @@
 import itertools
 import math
 import shutil
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -15,19 +15,20 @@ import numpy as np
 from netsel.estimates.scenes import Scene, scenes_of
 from netsel.simulate.spec import RunSpec
 from netsel_bridge.errors import NetselError
-from netsel_bridge.traffic_types import THIN_TYPES, types_sending
+from netsel_bridge.traffic_types import TrafficType
 from netsel_ns3.process.jobs import PilotCosts, PilotJob, Probe, costs_path
 from netsel_ns3.process.launcher import borrow_host, return_host
 from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.world import World
 
-DOWNLOADS = types_sending("download")
 _IDLE_SHARE = 0.005  # Of the job's simulated time.
 _PROBED_SHARE = 0.03  # Of the job's flows.
 _IDLE_RANGE_S = (0.4, 3.0)
 _MOST_PROBES = 32  # On one network, for all types together.
-_UNEVEN_TYPES = {"web-browsing": 3}  # Pages differ so much in size that it takes more of them.
+_UNEVEN_SOURCES = {"pages": 3}  # Pages differ so much in size that it takes more of them.
+_LIGHT_MBPS, _LIGHT_FRAMES_HZ = 0.1, 100
+_USUAL_DOWNLOAD_S = 2.0
 _POLL_S = 0.01
 
 
@@ -42,9 +43,14 @@ class Sample:
 
 
 def probed_type(scenario: Scenario, traffic_type: str) -> str:
-    """Thin flows all cost little, so one of them stands for the others."""
-    thin = [x for x in scenario.traffic_types if x in THIN_TYPES]
-    return thin[0] if traffic_type in thin else traffic_type
+    """Light streams all cost little, so one of them stands for the others."""
+    light = [name for name, entry in scenario.mix.items() if _is_light(entry.type)]
+    return light[0] if traffic_type in light else traffic_type
+
+
+def _is_light(traffic: TrafficType) -> bool:
+    few_bits = traffic.down_mbps + traffic.up_mbps < _LIGHT_MBPS
+    return traffic.is_stream and few_bits and traffic.frames_hz < _LIGHT_FRAMES_HZ
 
 
 class Pilot:
@@ -67,8 +73,8 @@ class Pilot:
         scenario, samples = self.world.scenario, [x for own in self._domains for x in own]
         probes = [probe for sample in samples for probe in sample.probes]
         simulated_s = sum(x.scene.scenario.attach_end_s + x.idle_s for x in samples)
-        simulated_s += sum(probe.duration_s for probe in probes)
-        downloads = sum(len(x.users) for x in probes if x.traffic_type in DOWNLOADS)
+        simulated_s += sum(x.traffic.lead_in_s + x.duration_s for x in probes)
+        downloads = sum(len(x.users) for x in probes if x.traffic.is_download)
         flows = self._flows_per_network * len(scenario.networks)
         return max(simulated_s / len(self._domains) / self._job_s, downloads / flows)
 
@@ -122,36 +128,42 @@ class Pilot:
         scenario, scenes = self.world.scenario, scenes_of(self.world, domain)
         idle_s = float(np.clip(_IDLE_SHARE * self._job_s / len(scenes), *_IDLE_RANGE_S))
         samples = [Sample(domain, scene, idle_s) for scene in scenes]
-        counts = Counter(probed_type(scenario, x) for x in scenario.traffic_types)
+        shares: dict[str, float] = defaultdict(float)
+        for name, entry in scenario.mix.items():
+            shares[probed_type(scenario, name)] += entry.share
         # Downloads come last, as they can leave full queues behind.
-        for traffic_type in sorted(counts, key=DOWNLOADS.__contains__):
-            flows = self._flows_per_network * counts[traffic_type] / len(scenario.traffic_types)
-            wanted = min(_PROBED_SHARE * flows, _MOST_PROBES / len(counts))
-            repeats = math.ceil(wanted * _UNEVEN_TYPES.get(traffic_type, 1))
-            duration_s = scenario.flow_duration_s
-            if traffic_type not in DOWNLOADS:  # Its cost is in proportion to its length.
+        for traffic in sorted((scenario.mix[x].type for x in shares), key=lambda x: x.is_download):
+            flows = self._flows_per_network * shares[traffic.name]
+            wanted = min(_PROBED_SHARE * flows, _MOST_PROBES / len(shares))
+            repeats = math.ceil(wanted * _UNEVEN_SOURCES.get(traffic.source, 1))
+            duration_s = traffic.mean_duration_s
+            if traffic.is_stream:  # Its cost is in proportion to its length.
+                traffic = msgspec.structs.replace(traffic, lead_in_s=0.0)
                 duration_s = min(duration_s, idle_s)
             for network in domain:
                 reached = [x for x in samples if x.scene.users_in_reach[network]]
                 for repeat in range(repeats if reached else 0):
                     sample = reached[repeat % len(reached)]
-                    at_once = self._at_once(traffic_type)
+                    at_once = self._at_once(traffic)
                     users = np.resize(
                         np.roll(sample.scene.users_in_reach[network], repeat), at_once
                     )
-                    sample.probes.append(
-                        Probe(network, traffic_type, duration_s, tuple(users.tolist()))
-                    )
+                    sample.probes.append(Probe(network, traffic, duration_s, tuple(users.tolist())))
         yield from samples
 
-    def _at_once(self, traffic_type: str) -> int:
+    def _at_once(self, traffic: TrafficType) -> int:
         """How many flows of its sort share a network with a typical flow, itself included."""
         scenario = self.world.scenario
-        others = len(scenario.users) - 1.0
+        starts_hz = (len(scenario.users) - 1) / scenario.mean_lifetime_s
         if scenario.arrival_rate_hz:
-            others = len(scenario.users) * scenario.arrival_rate_hz * scenario.flow_duration_s
-        else:
-            others *= scenario.flow_duration_s / (scenario.lifetime_us / 1e6)
-        alike = [(x in DOWNLOADS) == (traffic_type in DOWNLOADS) for x in scenario.traffic_types]
+            starts_hz = len(scenario.users) * scenario.arrival_rate_hz
+        alike = (x for x in scenario.mix.values() if x.type.is_download == traffic.is_download)
+        others = starts_hz * sum(x.share * _busy_s(x.type) for x in alike)
         networks = len(scenario.networks) if self._spec.policy else 1
-        return 1 + round(others * float(np.mean(alike)) / networks)
+        return 1 + round(others / networks)
+
+
+def _busy_s(traffic: TrafficType) -> float:
+    """Most downloads end long before their time is up."""
+    length_s = traffic.lead_in_s + traffic.mean_duration_s
+    return length_s if traffic.is_stream else min(length_s, _USUAL_DOWNLOAD_S)

@@ -15,10 +15,14 @@ from netsel_agent.registry import PolicySpec
 from netsel_analysis.ladder.drawing import outcome_table
 from netsel_analysis.ladder.recordings import OUTCOMES, Contexts
 from netsel_bridge.messages import Report
+from netsel_bridge.traffic_types import BUILT_IN
+from netsel_ns3.process.jobs import Probe, ProbeCost
 
 _MOST_FLOWS = 2048
 _MOST_POLICIES = 24
-_SILENT = Report(0, 0, 0, 0, 0, None, None, 1)
+_NO_PROBE = ProbeCost(
+    Probe(0, BUILT_IN["location"], 1, ()), 0, 0, Report(0, 0, 0, 0, 0, None, None, 1)
+)
 
 
 class RunCosts:
@@ -32,25 +36,24 @@ class RunCosts:
         # By network, those of its whole domain.
         self._start_s, self._load_per_s, self._fork_s = np.zeros((3, len(self._problem.networks)))
         self._domain_sizes = np.ones(len(self._problem.networks))
-        # By probed type and network, each probe's weight, CPU time and report.
-        self._probes: dict[tuple[str, int], list[tuple[float, float, Report]]] = defaultdict(list)
+        # By probed type and network, each probe's weight and cost.
+        self._probes: dict[tuple[str, int], list[tuple[float, ProbeCost]]] = defaultdict(list)
         for sample, costs in measured:
             share = sample.scene.share
             self._domain_sizes[sample.domain] = len(sample.domain)
             self._start_s[sample.domain] += share * costs.start_cpu_s
             self._load_per_s[sample.domain] += share * costs.load_cpu_per_s
             self._fork_s[sample.domain] += share * costs.fork_cpu_s
-            keys = [(x.probe.traffic_type, x.probe.network) for x in costs.probes]
+            keys = [(x.probe.traffic.name, x.probe.network) for x in costs.probes]
             for key, cost in zip(keys, costs.probes, strict=True):
-                cpu_s = cost.cpu_s * self._scenario.flow_duration_s / cost.probe.duration_s
-                self._probes[key].append((share / keys.count(key), cpu_s, cost.report))
+                self._probes[key].append((share / keys.count(key), cost))
 
     def total_cpu_s(self, runs: Sequence[RunSpec]) -> float:
         """A shipped policy plays the pilot's outcomes, which shows where it will send the flows.
 
         A user's does not: it might keep what it learnt from them, in a file or on a server.
         """
-        table, flow_cpu_s = self._flows(runs[0].seed)
+        table, flow_cpu_s, settled_s = self._flows(runs[0].seed)
         policies: dict[str, PolicySpec] = {x.policy.label: x.policy for x in runs if x.policy}
         labels = list(policies)[:_MOST_POLICIES]
         shipped = [label for label in labels if policies[label].source is None]
@@ -68,7 +71,8 @@ class RunCosts:
                 else:
                     timing = timings.get(key[0]) or timings[labels[position % len(labels)]]
                     known[key] = agents * timing.cpu_s(self._problem.horizon)
-                    known[key] += self._run_s(table.available, flow_cpu_s, timing.choices, key[1])
+                    copy_s = key[1] * (self._fork_s + self._load_per_s * settled_s + flow_cpu_s)
+                    known[key] += self._run_s(table.available, flow_cpu_s, timing.choices, copy_s)
             total_s += known[key] + fixed_cpu_s("store a run")
         return total_s
 
@@ -77,14 +81,12 @@ class RunCosts:
         return float(self._process_s().sum() + self._all_flows_s(available * flow_cpu_s))
 
     def _run_s(
-        self, available: np.ndarray, flow_cpu_s: np.ndarray, choices: list[int], oracle_share: float
+        self, available: np.ndarray, flow_cpu_s: np.ndarray, choices: list[int], copy_s: np.ndarray
     ) -> float:
+        """`copy_s` is what the oracle spends on each network that is not chosen."""
         taken = available / available.sum(axis=1, keepdims=True).clip(min=1)
         taken[: len(choices)] = np.equal.outer(choices, np.arange(available.shape[1]))
-        copy_s = self._fork_s + self._load_per_s * self._scenario.flow_duration_s + flow_cpu_s
-        flows_s = self._all_flows_s(
-            taken * flow_cpu_s + oracle_share * (available - taken) * copy_s
-        )
+        flows_s = self._all_flows_s(taken * flow_cpu_s + (available - taken) * copy_s)
         return float((self._process_s() / self._domain_sizes).sum() + flows_s)
 
     def _process_s(self) -> np.ndarray:
@@ -98,8 +100,8 @@ class RunCosts:
     def _all_flows_s(self, sampled_s: np.ndarray) -> float:
         return self._scenario.flows * len(self._scenario.users) * sampled_s.sum(axis=1).mean()
 
-    def _flows(self, seed: int) -> tuple[OutcomeTable, np.ndarray]:
-        """Flows from all over the run: what a probe like each got, and its CPU time."""
+    def _flows(self, seed: int) -> tuple[OutcomeTable, np.ndarray, np.ndarray]:
+        """Flows from all over the run: what a probe like each got, its CPU time and its length."""
         scenario, networks = self._scenario, range(len(self._problem.networks))
         schedule = scenario.schedule(len(scenario.users), seed)
         rng = np.random.default_rng(0)
@@ -112,21 +114,26 @@ class RunCosts:
             np.column_stack([sense(network, user, time_s) for network in networks])
             for sense in (self._world.covered, self._world.signal_db)
         )
-        cpu_s, kpis = np.zeros(available.shape), np.zeros((*available.shape, len(OUTCOMES)))
-        for index, name in enumerate(self._problem.traffic_types):
-            own = np.flatnonzero(types == index)
+        times_s, kpis = (np.zeros((*available.shape, size)) for size in (2, len(OUTCOMES)))
+        for index, (name, entry) in enumerate(scenario.mix.items()):
+            own, length_s = types == index, entry.type.lead_in_s + entry.type.mean_duration_s
             for network in networks:
-                weights, times_s, reports = zip(*self._like(name, network), strict=True)
-                cpu_s[own, network] = np.average(times_s, weights=weights)
-                got = np.array([[getattr(x, kpi) for kpi in OUTCOMES] for x in reports], float)
-                kpis[own, network] = rng.choice(got, len(own), p=np.divide(weights, sum(weights)))
+                weights, costs = zip(*self._like(name, network), strict=True)
+                scaled_s = [
+                    np.array([x.cpu_s, x.settled_s])
+                    * (length_s / (x.probe.traffic.lead_in_s + x.probe.duration_s))
+                    for x in costs
+                ]
+                times_s[own, network] = np.average(scaled_s, weights=weights, axis=0)
+                got = np.array([[getattr(x.report, kpi) for kpi in OUTCOMES] for x in costs], float)
+                kpis[own, network] = rng.choice(got, own.sum(), p=np.divide(weights, sum(weights)))
         zeros = np.zeros(len(rows), int)
         contexts = Contexts(user, zeros, zeros, types, time_s, available, signal_db)
         outcomes = dict(zip(OUTCOMES, np.moveaxis(kpis, 2, 0), strict=True))
-        return outcome_table(contexts, outcomes, self._problem), cpu_s
+        return outcome_table(contexts, outcomes, self._problem), times_s[..., 0], times_s[..., 1]
 
-    def _like(self, traffic_type: str, network: int) -> list[tuple[float, float, Report]]:
+    def _like(self, traffic_type: str, network: int) -> list[tuple[float, ProbeCost]]:
         """A network that was in reach in no scene borrows the probes of the others."""
         probed = probed_type(self._scenario, traffic_type)
         anywhere = [x for key, own in self._probes.items() if key[0] == probed for x in own]
-        return self._probes.get((probed, network)) or anywhere or [(1, 0, _SILENT)]
+        return self._probes.get((probed, network)) or anywhere or [(1, _NO_PROBE)]

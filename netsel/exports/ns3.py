@@ -12,3 +12,4 @@ from netsel_ns3.scenario.routes import Still as Still
 from netsel_ns3.scenario.routes import Waypoints as Waypoints
 from netsel_ns3.scenario.scenario import Obstacle as Obstacle
 from netsel_ns3.scenario.scenario import Scenario as Scenario
+from netsel_ns3.scenario.traffic import Traffic as Traffic

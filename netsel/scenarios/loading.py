@@ -9,6 +9,7 @@ import msgspec
 
 from netsel.scenarios.problem import problem_of
 from netsel.scenarios.shipped import shipped_scenarios
+from netsel.scenarios.traffic import with_frames_read
 from netsel_agent.user_files.running import run_afresh
 from netsel_agent.user_files.sources import UserModule, read_source
 from netsel_analysis.calibration.table_file import read_mos_table
@@ -46,7 +47,7 @@ def load_scenario(
     check_attributes(scenario.attributes, models)
     table = problem_of(scenario).mos_table
     for network in scenario.networks:
-        for traffic_type in scenario.traffic_types:
+        for traffic_type in scenario.distinct_traffic_types:
             table.coefficients(traffic_type, network.technology)  # Refuses a missing row.
     return replace(scenario, origin=origin and origin + words)
 
@@ -103,7 +104,8 @@ def _resolve(scenario: Scenario, folder: Path) -> Scenario:
     mos_table: Any = scenario.mos_table
     if isinstance(mos_table, str):
         mos_table = read_mos_table(folder / mos_table).rows
-    return replace(scenario, users=users, mos_table=mos_table)
+    traffic_types = with_frames_read(scenario.traffic_types, folder)
+    return replace(scenario, users=users, mos_table=mos_table, traffic_types=traffic_types)
 
 
 def _apply(fields: dict[str, Any], override: str) -> None:

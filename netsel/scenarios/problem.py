@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
+from netsel.scenarios.traffic import with_curves
 from netsel_agent.mos import MosTable, default_table
 from netsel_agent.problem import Network, Problem
 from netsel_analysis.calibration.table_file import read_mos_table
@@ -16,14 +17,20 @@ _W = TypeVar("_W", bound=Workload)
 
 
 def problem_of(scenario: Scenario) -> Problem:
-    world = World(scenario)
-    return Problem(
+    return workload_problem(
+        scenario,
         tuple(Network(network.name, network.technology) for network in scenario.networks),
-        mos_table_of(scenario),
         scenario.flows * (len(scenario.users) if scenario.shared_agent else 1),
-        scenario.distinct_traffic_types,
-        changes=len(world.epoch_starts(0)[0]) - 1,
+        changes=len(World(scenario).epoch_starts(0)[0]) - 1,
     )
+
+
+def workload_problem(
+    workload: Workload, networks: tuple[Network, ...], horizon: int, changes: int | None
+) -> Problem:
+    traffic = tuple(entry.type for entry in workload.mix.values())
+    table = with_curves(mos_table_of(workload), traffic)
+    return Problem(networks, table, horizon, workload.distinct_traffic_types, changes, traffic)
 
 
 def mos_table_of(workload: Workload) -> MosTable:

@@ -86,6 +86,7 @@ def hello_of(problem: Problem, seed: int, users: int = 1, shared_agent: bool = F
         shared_agent,
         problem.changes,
         msgspec.to_builtins(problem.mos_table),
+        problem.traffic,
     )
 
 
@@ -105,4 +106,5 @@ def problem_in(hello: Hello) -> Problem:
         hello.flows * (hello.users if hello.shared_agent else 1),
         hello.traffic_types,
         hello.changes,
+        hello.traffic,
     )

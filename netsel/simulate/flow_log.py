@@ -9,10 +9,25 @@ import numpy as np
 from netsel_agent.problem import Flow, Problem
 from netsel_bridge.messages import Report
 
-_REPORTED = ("offered_mbps", "throughput_mbps", "delay_s", "jitter_s", "loss_rate", "mos")
-KPIS = (*_REPORTED, "mos_unrounded")
+_NOT_SENT = {
+    "offered_mbps": 0.0,
+    "throughput_mbps": 0.0,
+    "delay_s": math.nan,
+    "jitter_s": math.nan,
+    "loss_rate": 1.0,
+    "duration_s": math.nan,
+    "delay_p95_s": math.nan,
+    "late_share": 1.0,
+    "late_packet_share": 1.0,
+    "completion_s": math.nan,
+    "stall_s": math.nan,
+    "data_mb": 0.0,
+    "mos": 1.0,
+    "mos_unrounded": 1.0,
+}
+KPIS = tuple(_NOT_SENT)
+_REPORTED = KPIS[:-1]
 NONE = -1
-_NOT_SENT = (0.0, 0.0, math.nan, math.nan, 1.0, 1.0, 1.0)
 
 
 class FlowLog:
@@ -33,7 +48,7 @@ class FlowLog:
             "signal_db": array("d"),
             "outcome": array("i"),
         }
-        self._outcomes = array("d", _NOT_SENT)
+        self._outcomes = array("d", _NOT_SENT.values())
 
     def add_flow(self, flow: Flow, chosen: int) -> None:
         assert flow.available is not None and flow.signal_db is not None

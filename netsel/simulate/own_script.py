@@ -12,12 +12,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from netsel.scenarios.problem import mos_table_of
+from netsel.scenarios.problem import workload_problem
+from netsel.scenarios.traffic import with_frames_read
 from netsel.simulate.deciders import hello_of
 from netsel.simulate.own_script_agent import AgentJob
 from netsel.store.interrupts import ending_signals_interrupt
 from netsel.store.results import Result, claim_folder, load
-from netsel_agent.problem import Network, Problem
+from netsel_agent.problem import Network
 from netsel_agent.registry import parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import BridgeError, NetselError
@@ -55,13 +56,9 @@ class Attachment:
         from netsel_ns3.sim.flow_loop import run_flows
 
         workload: Workload = convert(flow_fields, Workload)
-        problem = Problem(
-            tuple(Network(access.name, access.technology) for access in self._networks),
-            mos_table_of(workload),
-            workload.flows,
-            workload.distinct_traffic_types,
-            len(changes_s) or None,
-        )
+        workload = replace(workload, traffic_types=with_frames_read(workload.traffic_types, Path()))
+        networks = tuple(Network(access.name, access.technology) for access in self._networks)
+        problem = workload_problem(workload, networks, workload.flows, len(changes_s) or None)
         spec = parse_policy(policy)
         claim_folder(out, overwrite)
         if "warmup_s" not in flow_fields:

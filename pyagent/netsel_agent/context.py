@@ -11,6 +11,7 @@ import numpy as np
 
 from netsel_agent.mos import MosTable
 from netsel_agent.problem import Problem
+from netsel_bridge.traffic_types import BUILT_IN
 
 _RANK_TOLERANCE = 1e-10
 
@@ -18,14 +19,15 @@ _RANK_TOLERANCE = 1e-10
 def polynomial_features(problem: Problem, degree: int, technology: str = "") -> np.ndarray:
     """[traffic type, monomial]: 10, 55 or 220 columns for degree 1, 2 or 3.
 
-    Each coefficient is standardised over all the types of the MOS table, as their raw scales
-    differ by orders of magnitude. One that is the same for all becomes 0.
+    Each coefficient is standardised over the problem's types and the built-in ones of its MOS
+    table, as the raw scales differ by orders of magnitude. One that is the same for all becomes 0.
     """
     table = problem.mos_table
-    known = np.array([table.coefficients(name, technology) for name in table.traffic_types])
+    names = [x for x in table.traffic_types if x in BUILT_IN or x in problem.traffic_types]
+    known = np.array([table.coefficients(name, technology) for name in names])
     varies = np.ptp(known, axis=0) > 0
     standard = (known - known.mean(axis=0)) / np.where(varies, known.std(axis=0), np.inf)
-    contexts = standard[[table.traffic_types.index(name) for name in problem.traffic_types]]
+    contexts = standard[[names.index(name) for name in problem.traffic_types]]
     factors = np.column_stack([np.ones(len(contexts)), contexts])
     return factors[:, _monomials(factors.shape[1], degree)].prod(axis=2)
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from netsel_agent.mos import MosTable
 from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.ranges import BEST_MOS, MAX_KPI, WORST_MOS, out_of_range
+from netsel_bridge.traffic_types import BUILT_IN, TrafficType
 
 MAX_NETWORKS = 1000
 
@@ -26,6 +27,7 @@ class Problem(Struct, frozen=True):
     horizon: int
     traffic_types: tuple[str, ...]
     changes: int | None = None
+    traffic: tuple[TrafficType, ...] = ()  # Only the types that are not as built in need an entry.
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.networks) <= MAX_NETWORKS:
@@ -44,6 +46,10 @@ class Problem(Struct, frozen=True):
     @property
     def network_names(self) -> tuple[str, ...]:
         return tuple(network.name for network in self.networks)
+
+    def traffic_of(self, name: str) -> TrafficType | None:
+        """What a traffic type sends. None if it is only a row of the MOS table."""
+        return next((x for x in self.traffic if x.name == name), BUILT_IN.get(name))
 
 
 class Flow(Struct, frozen=True):

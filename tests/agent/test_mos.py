@@ -12,7 +12,8 @@ from netsel_agent.mos import (
     default_table,
     mos,
 )
-from netsel_analysis.calibration.anchors import SOURCE_MBPS, anchors, e_model
+from netsel_agent.reference_models import e_model
+from netsel_analysis.calibration.anchors import SOURCE_MBPS, anchors
 from netsel_analysis.calibration.fit import fit_errors, fit_row
 from netsel_analysis.calibration.table_file import read_mos_table
 from netsel_bridge.errors import InputError

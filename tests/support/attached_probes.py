@@ -8,6 +8,7 @@ from pathlib import Path
 
 import netsel
 from netsel_ns3.sim.bindings import load_module, ns
+from netsel_ns3.sim.sources import new_source
 from netsel_ns3.sim.terminal import new_attachment, run_until
 
 load_module("core", "string", "config", "rng-seed-manager", "simulator")
@@ -123,7 +124,8 @@ def outage(out):
     _, (phone, server) = new_nodes(2)
     wire(phone, server, 1)
     attachment = new_attachment(phone, server, [netsel.Access("a", "10.0.1.1")])
-    attachment.StartFlow(0, 0, "live-audio", 1_000_000, 500_000)
+    source = new_source(netsel.Traffic(name="live-audio").filled(1))
+    attachment.StartFlow(0, 0, source, 1_000_000, 500_000)
     run_until(500_000)
     server.GetObject[ns.Ipv4]().SetDown(1)
     run_until(1_500_000)

@@ -17,6 +17,7 @@ from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
+from netsel_ns3.sim.sources import new_source
 from netsel_ns3.sim.terminal import run_until
 
 load_module("flow-monitor", "flow-monitor-helper", "ipv4-flow-classifier")
@@ -78,7 +79,8 @@ def build(**fields):
 def send(attachment, flow, network, traffic_type, duration_us=400_000):
     start_us = 1_000_000 + 2 * flow * duration_us
     run_until(start_us)
-    attachment.StartFlow(flow, network, traffic_type, duration_us, duration_us)
+    source = new_source(netsel.Traffic(name=traffic_type).filled(duration_us / 1e6))
+    attachment.StartFlow(flow, network, source, duration_us, duration_us)
     run_until(start_us + 2 * duration_us)
     return attachment.TakeResult(flow)
 

@@ -21,9 +21,10 @@ from netsel_analysis.calibration.anchors import (
     anchors,
     unusable_kpis,
 )
-from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES, types_sending
+from netsel_bridge.traffic_types import BUILT_IN, THIN_TYPES, TRAFFIC_TYPES
 
-_STREAMS, _TRANSFERS = types_sending("stream"), types_sending("messages", "download")
+_STREAMS = [name for name, traffic in BUILT_IN.items() if traffic.is_stream]
+_TRANSFERS = [name for name in BUILT_IN if name not in _STREAMS]
 
 _DIGITS = 5
 # The fit is closest where flows are: most lose nothing, many meet an idle network, and few take

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from netsel_bridge.messages import Report
+from netsel_bridge.traffic_types import TrafficType
 from netsel_ns3.scenario.scenario import Scenario
 
 
@@ -33,7 +34,7 @@ class Probe(msgspec.Struct, frozen=True):
     """A flow of a pilot. Each of `users` sends one at the same time."""
 
     network: int  # In the scenario.
-    traffic_type: str
+    traffic: TrafficType
     duration_s: float
     users: tuple[int, ...]
 
@@ -48,6 +49,7 @@ class PilotJob(DomainJob, frozen=True, kw_only=True):
 class ProbeCost(msgspec.Struct, frozen=True):
     probe: Probe
     cpu_s: float  # Of one flow, beyond that of the load meanwhile.
+    settled_s: float  # The simulated time until its result was final.
     report: Report
 
 

@@ -30,7 +30,7 @@ def unobserved_periods_s(world: World, domain: Sequence[int]) -> list[tuple[floa
         itertools.chain(*(x for network in networks for x in world.outages_s(network)))
     )
     observed = [
-        (from_s - _LEAD_S, until_s + scenario.lifetime_us / 1e6)
+        (from_s - _LEAD_S, until_s + scenario.longest_lifetime_s)
         for index in domain
         for user in range(len(scenario.users))
         for from_s, until_s in _in_reach_s(world, index, user)

@@ -35,6 +35,11 @@ else:
     Many = tuple[_T, ...]
 
 
+def microseconds(seconds: float) -> int:
+    """Times are whole microseconds, so that one flow's end equals the next one's start exactly."""
+    return round(seconds * 1e6)
+
+
 class _Checked(msgspec.StructMeta):
     """Checks the arguments of a record that a script makes, as msgspec does only for files."""
 
@@ -91,6 +96,8 @@ def _check_names(value: Any, annotation: Any, place: str) -> Any:
     arguments = get_args(annotation)
     if get_origin(annotation) is Literal:
         return _match(value, arguments, place)
+    if value is not None and get_origin(arguments and arguments[0]) is Literal:  # An optional one.
+        return _match(value, get_args(arguments[0]), place)
     if get_origin(annotation) is tuple and arguments[-1] is ...:
         if isinstance(value, str):
             value = [item for item in re.split(r"\s*[,;]\s*", value) if item]

@@ -6,8 +6,8 @@ from typing import Any
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.pauses import WATCH_S, unobserved_periods_s
+from netsel_ns3.scenario.record import microseconds
 from netsel_ns3.scenario.scenario import Scenario
-from netsel_ns3.scenario.workload import microseconds
 from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.background import Background
 from netsel_ns3.sim.backhaul import build_backhaul

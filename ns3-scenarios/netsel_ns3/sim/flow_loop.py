@@ -1,6 +1,6 @@
 """Steps the simulation from flow to flow, asking the agent where each one goes."""
 
-from collections import deque
+import heapq
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,8 +8,10 @@ import numpy as np
 
 from netsel_bridge.client import Client
 from netsel_bridge.messages import Done, Report, Request
-from netsel_ns3.scenario.workload import Schedule, Workload, microseconds
+from netsel_ns3.scenario.record import microseconds
+from netsel_ns3.scenario.workload import Schedule, Workload
 from netsel_ns3.sim.oracle import Counterfactual
+from netsel_ns3.sim.sources import sources_of
 from netsel_ns3.sim.terminal import run_until, take_report
 
 # For a flow: whether each network covers its user, and each one's signal.
@@ -25,17 +27,17 @@ def run_flows(
     with_oracle: np.ndarray | None = None,
 ) -> Done:
     """Run every flow, and return the last message, which is still to be sent."""
-    times_us = microseconds(workload.flow_duration_s), microseconds(workload.drain_s)
-    # Flows are equally long, so they finish in the order in which they start.
-    running: deque[tuple[Any, int, int, int]] = deque()
+    sources, drain_us = sources_of(workload), microseconds(workload.drain_s)
+    running: list[tuple[int, int, int, int]] = []  # A heap, by the time of finishing.
     copies: list[Counterfactual] = []
 
     def advance(time_us: int) -> tuple[Report, ...]:
         run_until(time_us)
         reports = [copy.wait() for copy in copies]
         copies.clear()
-        while running and running[0][-1] <= time_us:
-            reports.append(take_report(*running.popleft()))
+        while running and running[0][0] <= time_us:
+            finish_us, flow, user, network = heapq.heappop(running)
+            reports.append(take_report(attachments[user], flow, network, finish_us))
         return tuple(reports)
 
     entries = zip(schedule.start_us.data, schedule.user.data, schedule.traffic_type, strict=True)
@@ -47,13 +49,15 @@ def run_flows(
         chosen = client.ask(
             Request(flow, user, start_us / 1e6, traffic_type, available, tuple(signal_db), outcomes)
         )
+        sending = sources[traffic_type], schedule.duration_us.data[flow], drain_us
+        finish_us = schedule.finish_us.data[flow]
         if with_oracle is not None and with_oracle[flow]:
             copies += [
-                Counterfactual(attachment, flow, network, traffic_type, start_us, *times_us)
+                Counterfactual(attachment, flow, network, sending, start_us, finish_us)
                 for network, usable in enumerate(available)
                 if usable and network != chosen
             ]
         if chosen is not None:
-            attachment.StartFlow(flow, chosen, traffic_type, *times_us)
-            running.append((attachment, flow, chosen, start_us + workload.lifetime_us))
-    return Done(advance(int(schedule.start_us[-1]) + workload.lifetime_us))
+            attachment.StartFlow(flow, chosen, *sending)
+            heapq.heappush(running, (finish_us, flow, user, chosen))
+    return Done(advance(int(schedule.finish_us.max())))

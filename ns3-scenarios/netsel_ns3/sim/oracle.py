@@ -8,9 +8,7 @@ import msgspec
 from netsel_bridge.errors import NetselError
 from netsel_bridge.messages import Report
 from netsel_ns3.process.fork import describe_exit, fork, wait
-from netsel_ns3.sim.terminal import run_until, take_report
-
-_DRAIN_STEP_US = 25_000
+from netsel_ns3.sim.terminal import run_until_settled, take_report
 
 
 class Counterfactual:
@@ -21,23 +19,18 @@ class Counterfactual:
         attachment: Any,
         flow: int,
         network: int,
-        traffic_type: str,
+        sending: tuple[Any, int, int],
         start_us: int,
-        duration_us: int,
-        drain_us: int,
+        finish_us: int,
     ) -> None:
+        """`sending` is the rest of what `StartFlow` takes."""
         self._flow = flow
         self._pipe, child_end = os.pipe()
 
         def try_network() -> None:
             attachment.MuteCaptures()
-            attachment.StartFlow(flow, network, traffic_type, duration_us, drain_us)
-            finish_us = start_us + duration_us + drain_us
-            # Once every packet has arrived, the rest of the drain gap changes nothing.
-            for time_us in (*range(start_us + duration_us, finish_us, _DRAIN_STEP_US), finish_us):
-                run_until(time_us)
-                if not attachment.IsInFlight(flow):
-                    break
+            attachment.StartFlow(flow, network, *sending)
+            run_until_settled([(attachment, flow)], start_us, finish_us)
             report = take_report(attachment, flow, network, finish_us)
             os.write(child_end, msgspec.msgpack.encode(report))
 

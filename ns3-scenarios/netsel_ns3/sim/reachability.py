@@ -5,7 +5,7 @@ from typing import Any
 
 from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.access import Access
-from netsel_ns3.scenario.workload import microseconds
+from netsel_ns3.scenario.record import microseconds
 from netsel_ns3.sim.terminal import run_until
 
 _LONGEST_WARMUP_S = 120

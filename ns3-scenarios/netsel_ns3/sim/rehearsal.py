@@ -2,6 +2,7 @@
 
 import gc
 
+from netsel_bridge.traffic_types import BUILT_IN
 from netsel_ns3.scenario.networks import Lte, Wifi
 from netsel_ns3.scenario.networks.parts import Load
 from netsel_ns3.scenario.routes import Waypoints
@@ -9,6 +10,7 @@ from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
+from netsel_ns3.sim.sources import new_source
 from netsel_ns3.sim.terminal import take_report
 
 load_module("core", "simulator")
@@ -31,8 +33,8 @@ def rehearse() -> None:
     (attachment,) = attach_users(topology, (0, 1))
     topology.attach_terminals()
     attachment.IsConnected(0)
-    attachment.StartFlow(0, 0, "location", 100_000, 100_000)
-    attachment.IsInFlight(0)
+    attachment.StartFlow(0, 0, new_source(BUILT_IN["location"]), 100_000, 100_000)
+    attachment.IsSettled(0)
     take_report(attachment, 0, 0, 0)
     ns.Simulator.Destroy()
     _KEPT.append(topology)

@@ -12,6 +12,7 @@ from netsel_ns3.sim.bindings import plugin
 
 # The nodes call back into each of them for as long as they exist, even into a refused one.
 _ATTACHMENTS: list[Any] = []
+_SETTLE_STEP_US = 25_000
 
 
 def new_attachment(terminal: Any, server: Any, networks: Sequence[Access]) -> Any:
@@ -38,9 +39,16 @@ def take_report(attachment: Any, flow: int, network: int, finish_us: int) -> Rep
         finish_us / 1e6,
         result.offeredMbps,
         result.throughputMbps,
-        None if math.isnan(result.delayS) else result.delayS,
-        None if math.isnan(result.jitterS) else result.jitterS,
+        _measured(result.delayS),
+        _measured(result.jitterS),
         result.lossRate,
+        duration_s=result.durationS,
+        delay_p95_s=_measured(result.delayP95S),
+        late_share=result.lateShare,
+        late_packet_share=result.latePacketShare,
+        completion_s=_measured(result.completionS),
+        stall_s=_measured(result.stallS),
+        data_mb=result.dataMb,
     )
 
 
@@ -50,6 +58,17 @@ def run_until(time_us: int) -> None:
             f"the simulation cannot run to {time_us / 1e6:g} s: the script stops it sooner, "
             "or has run past that time"
         )
+
+
+def run_until_settled(flows: Sequence[tuple[Any, int]], now_us: int, finish_us: int) -> int:
+    """Stop once these attachments' flows have their final results, and return the time."""
+    while now_us < finish_us and not all(attachment.IsSettled(id) for attachment, id in flows):
+        run_until(now_us := min(now_us + _SETTLE_STEP_US, finish_us))
+    return now_us
+
+
+def _measured(value: float) -> float | None:
+    return None if math.isnan(value) else value
 
 
 def _dotted(address: Any) -> str:

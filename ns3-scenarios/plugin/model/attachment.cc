@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attachment.h"
 
-#include "flow.h"
+#include "tcp-flow.h"
+#include "udp-flow.h"
 
 #include "ns3/ipv4-l3-protocol.h"
 #include "ns3/ipv4-list-routing.h"
@@ -125,49 +126,29 @@ Attachment::IsConnected(uint32_t network) const
 void
 Attachment::StartFlow(int64_t id,
                       uint32_t network,
-                      const std::string& trafficType,
+                      const TrafficSource& source,
                       int64_t durationUs,
                       int64_t drainUs)
 {
-    const double durationS = MicroSeconds(durationUs).GetSeconds();
-    auto content = DrawFlowContent(trafficType, durationS, FIRST_FLOW_STREAM + id);
-    Start(id, network, std::move(content), durationUs, drainUs);
-}
-
-void
-Attachment::StartDownload(int64_t id,
-                          uint32_t network,
-                          uint32_t bytes,
-                          int64_t durationUs,
-                          int64_t drainUs)
-{
-    Start(id, network, DownloadContent(bytes), durationUs, drainUs);
-}
-
-void
-Attachment::Start(int64_t id,
-                  uint32_t network,
-                  FlowContent content,
-                  int64_t durationUs,
-                  int64_t drainUs)
-{
-    const Time duration = MicroSeconds(durationUs);
+    const FlowTimes times{MicroSeconds(source.leadInUs),
+                          MicroSeconds(durationUs),
+                          MicroSeconds(drainUs),
+                          MicroSeconds(source.deadlineUs)};
+    auto content = DrawFlowContent(source, durationUs / 1e6, FIRST_FLOW_STREAM + id);
     Ptr<Flow> flow;
     if (content.exchanges.empty())
     {
-        flow = Create<UdpFlow>(m_paths.at(network), std::move(content), duration, false);
+        flow = Create<UdpFlow>(m_paths.at(network), std::move(content), times);
     }
     else
     {
-        flow = Create<TcpFlow>(m_paths.at(network), std::move(content), duration, true);
+        flow = Create<TcpFlow>(m_paths.at(network), std::move(content), times);
     }
     m_flows[id] = flow;
     m_liveFlows[{flow->tcp, flow->serverPort}] = PeekPointer(flow);
     NS_LOG_INFO("flow " << id << " starts from " << flow->path.terminalAddress << " to "
                         << (flow->tcp ? "TCP" : "UDP") << " port " << flow->serverPort);
-    flow->Start();
-    Simulator::Schedule(duration, &Flow::Stop, flow);
-    Simulator::Schedule(duration + MicroSeconds(drainUs), &Attachment::Finish, this, id);
+    flow->Run([this, id, running = PeekPointer(flow)] { Finish(id, *running); });
 }
 
 void
@@ -223,11 +204,9 @@ Attachment::Observe(bool atTerminal,
 }
 
 void
-Attachment::Finish(int64_t id)
+Attachment::Finish(int64_t id, const Flow& flow)
 {
-    Flow& flow = *m_flows.at(id);
     m_liveFlows.erase({flow.tcp, flow.serverPort});
-    flow.Close();
     if (m_capturing && m_packetRows.is_open())
     {
         for (const PacketRecord& packet : flow.meter.packets)
@@ -239,9 +218,9 @@ Attachment::Finish(int64_t id)
 }
 
 bool
-Attachment::IsInFlight(int64_t id) const
+Attachment::IsSettled(int64_t id) const
 {
-    return m_flows.at(id)->meter.HasPacketsInFlight();
+    return m_flows.at(id)->IsSettled();
 }
 
 FlowResult

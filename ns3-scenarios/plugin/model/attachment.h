@@ -4,6 +4,7 @@
 
 #include "flow-result.h"
 #include "route-check.h"
+#include "traffic-source.h"
 
 #include "ns3/log.h"
 #include "ns3/node.h"
@@ -21,7 +22,6 @@ namespace netsel
 {
 
 class Flow;
-struct FlowContent;
 struct Path;
 
 /// The plugin's entry: sends flows between a terminal and a server, and measures them.
@@ -44,25 +44,17 @@ class Attachment
     /// Follow the routes to the server and back, as they are now.
     RouteGap FindRouteGap(uint32_t network) const;
 
-    /// Start a flow now. Its content depends on the id, the type and ns-3's seed alone.
+    /// Start a flow now. Its content depends on the id, the source and ns-3's seed alone.
     void StartFlow(int64_t id,
                    uint32_t network,
-                   const std::string& trafficType,
+                   const TrafficSource& source,
                    int64_t durationUs,
                    int64_t drainUs);
 
-    /// Start a TCP download of a given size now.
-    void StartDownload(int64_t id,
-                       uint32_t network,
-                       uint32_t bytes,
-                       int64_t durationUs,
-                       int64_t drainUs);
+    /// Whether a flow's result is final, which it often is before its time is up.
+    bool IsSettled(int64_t id) const;
 
-    /// Whether a flow's result can still change once its sending has stopped.
-    bool IsInFlight(int64_t id) const;
-
-    /// The flow's result as of now. It is kept until this call, which must come at or after the
-    /// end of the drain time unless the simulation is then abandoned.
+    /// The flow's result as of now. It is kept until this call.
     FlowResult TakeResult(int64_t id);
 
     /// Write a CSV row for each data packet of each finished flow.
@@ -75,17 +67,12 @@ class Attachment
     bool CloseCaptures();
 
   private:
-    void Start(int64_t id,
-               uint32_t network,
-               FlowContent content,
-               int64_t durationUs,
-               int64_t drainUs);
     void Observe(bool atTerminal,
                  bool sending,
                  const ns3::Ipv4Header& header,
                  ns3::Ptr<const ns3::Packet> packet,
                  uint32_t interface);
-    void Finish(int64_t id);
+    void Finish(int64_t id, const Flow& flow);
 
     static ns3::LogComponent g_log;
     ns3::Ptr<ns3::Node> m_terminal;

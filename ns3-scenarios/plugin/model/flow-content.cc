@@ -7,78 +7,121 @@
 #include <cmath>
 #include <map>
 #include <numbers>
-#include <stdexcept>
 
 namespace netsel
 {
 namespace
 {
 
-constexpr uint32_t MAX_DATAGRAM_BYTES = 1400;
 constexpr uint32_t REQUEST_BYTES = 328;
-constexpr bool DOWN = false;
-constexpr bool UP = true;
+constexpr int PAGES_PER_FLOW = 5;
+constexpr int MESSAGES_PER_FLOW = 2;
 
 /// Builds one flow's content. Every distribution is drawn from a single uniform stream.
 class Author
 {
   public:
-    Author(double durationS, int64_t stream)
-        : m_durationS(durationS),
+    Author(const TrafficSource& source, double durationS, int64_t stream)
+        : m_source(source),
+          m_leadInS(source.leadInUs / 1e6),
+          m_durationS(durationS),
+          m_endS(m_leadInS + durationS),
           m_uniform(ns3::CreateObject<ns3::UniformRandomVariable>())
     {
         m_uniform->SetStream(stream);
+        content.mainlyUplink = source.IsMainlyUplink();
     }
 
-    /// TGax VoIP: talk spurts and silences, both exponential with a mean of 1.25 s.
-    void Voice(bool uplink)
+    /// A stream whose directions are independent.
+    template <void (Author::*Direction)(double meanBytes, bool uplink)>
+    void BothWays()
     {
+        for (bool uplink : {false, true})
+        {
+            if (const double mbps = uplink ? m_source.upMbps : m_source.downMbps; mbps > 0)
+            {
+                (this->*Direction)(mbps * 1e6 / 8 / m_source.framesHz, uplink);
+            }
+        }
+        std::ranges::stable_sort(content.frames, {}, &Frame::atS);
+    }
+
+    /// TGax VoIP: talk spurts and silences, both exponential with a mean of 1.25 s. In silence,
+    /// 7 bytes take the place of eight frames of 33.
+    void Voice(double meanBytes, bool uplink)
+    {
+        const double gapS = 1 / m_source.framesHz;
+        const double scale = meanBytes / ((33 + 7 / 8.0) / 2);
         bool talking = Uniform() < 0.5;
-        double atS = 0.02 * Uniform();
-        double stateEndS = 0;
-        while (atS < m_durationS)
+        double atS = gapS * Uniform();
+        for (double stateEndS = 0; atS < m_endS; talking = !talking)
         {
             stateEndS += 1.25 * Exponential();
-            for (; atS < std::min(stateEndS, m_durationS); atS += talking ? 0.02 : 0.16)
+            for (; atS < std::min(stateEndS, m_endS); atS += talking ? gapS : 8 * gapS)
             {
-                Send(atS, talking ? 33 : 7, uplink);
+                Send(atS, scale * (talking ? 33 : 7), uplink);
             }
-            talking = !talking;
         }
     }
 
-    /// TGax video: Weibull frame sizes at 30 frames/s.
-    void Video(double nominalMbps, bool uplink)
+    /// TGax video: Weibull frame sizes.
+    void Video(double meanBytes, bool uplink)
     {
-        for (double atS = Uniform() / 30; atS < m_durationS; atS += 1.0 / 30)
+        constexpr double shape = 0.8099;
+        const double scale = meanBytes / std::tgamma(1 + 1 / shape);
+        for (double atS : EvenTimesS())
         {
-            Send(atS, 6950 * nominalMbps / 2 * std::pow(Exponential(), 1 / 0.8099), uplink);
+            Send(atS, scale * std::pow(Exponential(), 1 / shape), uplink);
         }
     }
 
-    /// IEEE 802.11 RTA gaming: largest-extreme-value gaps and sizes.
-    void Game(double gapMs, double gapScaleMs, double bytes, double bytesScale, bool uplink)
+    void Constant(double bytes, bool uplink)
     {
-        for (double atS = Uniform() * gapMs / 1e3; atS < m_durationS;
-             atS += std::max(Gumbel(gapMs, gapScaleMs), 1.0) / 1e3)
-        {
-            Send(atS, Gumbel(bytes, bytesScale), uplink);
-        }
-    }
-
-    void Periodic(double periodS, uint32_t bytes, bool uplink)
-    {
-        for (double atS = Uniform() * std::min(periodS, m_durationS); atS < m_durationS;
-             atS += periodS)
+        for (double atS : EvenTimesS())
         {
             Send(atS, bytes, uplink);
         }
     }
 
-    /// 3GPP HTTP, five pages for each second of the flow, without reading time.
+    /// IEEE 802.11 RTA gaming: largest-extreme-value gaps and sizes, scaled to the source's rates.
+    void Game(double meanBytes, bool uplink)
+    {
+        constexpr Gumbel gapsMs[]{{13, 3.7}, {15, 5.7}};
+        constexpr Gumbel sizes[]{{50, 11}, {38, 3.7}};
+        const double unitS = 1 / m_source.framesHz / gapsMs[0].GetMean();
+        const double scale =
+            meanBytes * gapsMs[uplink].GetMean() / gapsMs[0].GetMean() / sizes[uplink].GetMean();
+        for (double atS = Uniform() / m_source.framesHz; atS < m_endS;
+             atS += unitS * std::max(Draw(gapsMs[uplink]), 1.0))
+        {
+            Send(atS, scale * Draw(sizes[uplink]), uplink);
+        }
+    }
+
+    /// The user's own frames, from a random moment on and round again if need be.
+    void Recorded()
+    {
+        double offsetS = Uniform() * m_source.framesPeriodS;
+        for (auto frame = std::ranges::lower_bound(m_source.frames, offsetS, {}, &Frame::atS);;
+             ++frame)
+        {
+            if (frame == m_source.frames.end())
+            {
+                frame = m_source.frames.begin();
+                offsetS -= m_source.framesPeriodS;
+            }
+            if (frame->atS - offsetS >= m_endS)
+            {
+                return;
+            }
+            Send(frame->atS - offsetS, frame->bytes, frame->uplink);
+        }
+    }
+
+    /// 3GPP HTTP, without reading time.
     void WebPages()
     {
-        for (int page = 0; page < std::ceil(5 * m_durationS); ++page)
+        for (int page = 0; page < PAGES_PER_FLOW; ++page)
         {
             Download(REQUEST_BYTES, ObjectBytes(10710, 25032, 100));
             // 3GPP subtracts the Pareto scale, so a page may embed nothing.
@@ -95,13 +138,22 @@ class Author
         }
     }
 
-    /// A player that fills its buffer: one segment for each second of the flow, back to back.
-    void Segments(double mediaMbps, double segmentS)
+    /// A player. In the lead-in it fetches enough to be a segment ahead when that ends. It then
+    /// asks for a segment whenever one has been played.
+    void Segments()
     {
-        for (int segment = 0; segment < std::ceil(m_durationS); ++segment)
+        const double segmentS = m_source.segmentS;
+        const double bytes = m_source.downMbps * 1e6 / 8 * segmentS;
+        for (int early = m_leadInS > 0 ? std::ceil(m_leadInS / segmentS) + 1 : 0; early > 0;
+             --early)
         {
-            Download(REQUEST_BYTES, mediaMbps * 1e6 / 8 * segmentS);
+            Download(REQUEST_BYTES, bytes);
         }
+        for (int segment = 0; segment * segmentS < m_durationS - 1e-6; ++segment)
+        {
+            Download(REQUEST_BYTES, bytes, m_leadInS + segment * segmentS);
+        }
+        content.mediaMbps = m_source.downMbps;
     }
 
     /// NGMN FTP.
@@ -112,31 +164,59 @@ class Author
 
     void Messages()
     {
-        for (double atS = 0; atS < m_durationS; atS += 0.25)
+        for (int message = 0; message < MESSAGES_PER_FLOW; ++message)
         {
             const uint32_t sentBytes = 100 + 300 * Uniform();
-            const uint32_t answerBytes = 100 + 300 * Uniform();
-            content.exchanges.push_back({atS, sentBytes, answerBytes});
+            Download(sentBytes, 100 + 300 * Uniform());
         }
+    }
+
+    void FixedDownload()
+    {
+        Download(REQUEST_BYTES, m_source.downloadBytes);
+    }
+
+    bool HasSomethingToMeasure() const
+    {
+        return !content.exchanges.empty() ||
+               std::ranges::any_of(content.frames, [this](const Frame& frame) {
+                   return frame.atS >= m_leadInS && frame.uplink == content.mainlyUplink;
+               });
     }
 
     FlowContent content;
 
   private:
-    void Send(double atS, double messageBytes, bool uplink)
+    struct Gumbel
     {
-        for (uint32_t left = std::max(messageBytes, 1.0); left > 0;)
+        double location;
+        double scale;
+
+        constexpr double GetMean() const
         {
-            const uint32_t bytes = std::min(left, MAX_DATAGRAM_BYTES);
-            content.datagrams.push_back({atS, bytes, uplink});
-            left -= bytes;
+            return location + scale * std::numbers::egamma;
         }
+    };
+
+    void Send(double atS, double bytes, bool uplink)
+    {
+        content.frames.push_back({atS, static_cast<uint32_t>(std::max(bytes + 0.5, 1.0)), uplink});
     }
 
-    void Download(uint32_t requestBytes, double responseBytes)
+    void Download(uint32_t requestBytes, double responseBytes, double notBeforeS = 0)
     {
-        content.isDownload = true;
-        content.exchanges.push_back({0, requestBytes, static_cast<uint32_t>(responseBytes)});
+        content.exchanges.push_back(
+            {notBeforeS, requestBytes, static_cast<uint32_t>(responseBytes)});
+    }
+
+    std::vector<double> EvenTimesS()
+    {
+        std::vector<double> timesS;
+        for (double frame = Uniform(); frame / m_source.framesHz < m_endS; ++frame)
+        {
+            timesS.push_back(frame / m_source.framesHz);
+        }
+        return timesS;
     }
 
     double Uniform()
@@ -149,9 +229,9 @@ class Author
         return -std::log(Uniform());
     }
 
-    double Gumbel(double location, double scale)
+    double Draw(const Gumbel& gumbel)
     {
-        return location - scale * std::log(Exponential());
+        return gumbel.location - gumbel.scale * std::log(Exponential());
     }
 
     double LogNormal(double mu, double sigma)
@@ -167,60 +247,40 @@ class Author
         return std::clamp(bytes, least, 2e6);
     }
 
-    double m_durationS;
+    const TrafficSource& m_source;
+    const double m_leadInS;
+    const double m_durationS;
+    const double m_endS;
     ns3::Ptr<ns3::UniformRandomVariable> m_uniform;
 };
 
-const std::map<std::string, void (*)(Author&)> SOURCE_MODELS{
-    {"web-browsing", [](Author& author) { author.WebPages(); }},
-    {"instant-messaging", [](Author& author) { author.Messages(); }},
-    {"voice-call",
-     [](Author& author) {
-         author.Voice(DOWN);
-         author.Voice(UP);
-     }},
-    {"online-game",
-     [](Author& author) {
-         author.Game(13, 3.7, 50, 11, DOWN);
-         author.Game(15, 5.7, 38, 3.7, UP);
-     }},
-    {"meeting-video",
-     [](Author& author) {
-         author.Video(2, DOWN);
-         author.Video(2, UP);
-     }},
-    {"on-demand-audio", [](Author& author) { author.Segments(0.256, 4); }},
-    {"file-sharing", [](Author& author) { author.File(); }},
-    {"location",
-     [](Author& author) {
-         author.Periodic(0.1, 100, UP);
-         author.content.mainlyUplink = true;
-     }},
-    {"live-audio", [](Author& author) { author.Periodic(0.02, 320, DOWN); }},
-    {"on-demand-video", [](Author& author) { author.Segments(2.5, 2); }},
-    {"live-video", [](Author& author) { author.Video(3, DOWN); }},
+const std::map<std::string, void (Author::*)()> SOURCE_MODELS{
+    {"voice", &Author::BothWays<&Author::Voice>},
+    {"game", &Author::BothWays<&Author::Game>},
+    {"video", &Author::BothWays<&Author::Video>},
+    {"constant", &Author::BothWays<&Author::Constant>},
+    {"frames", &Author::Recorded},
+    {"segments", &Author::Segments},
+    {"pages", &Author::WebPages},
+    {"file", &Author::File},
+    {"messages", &Author::Messages},
 };
 
 } // namespace
 
 FlowContent
-DrawFlowContent(const std::string& trafficType, double durationS, int64_t stream)
+DrawFlowContent(const TrafficSource& source, double durationS, int64_t stream)
 {
-    const auto model = SOURCE_MODELS.find(trafficType);
-    if (model == SOURCE_MODELS.end())
+    const auto model =
+        source.downloadBytes ? &Author::FixedDownload : SOURCE_MODELS.at(source.model);
+    Author author(source, durationS, stream);
+    // A sparse stream can fall silent for the whole flow, which would look like a dead network.
+    while (!author.HasSomethingToMeasure())
     {
-        throw std::invalid_argument("no source model for traffic type " + trafficType);
+        author.content.frames.clear();
+        (author.*model)();
     }
-    Author author(durationS, stream);
-    model->second(author);
-    std::ranges::stable_sort(author.content.datagrams, {}, &Datagram::atS);
-    return author.content;
-}
-
-FlowContent
-DownloadContent(uint32_t bytes)
-{
-    return {.exchanges = {{0, REQUEST_BYTES, bytes}}, .isDownload = true};
+    return std::move(author.content);
 }
 
 } // namespace netsel

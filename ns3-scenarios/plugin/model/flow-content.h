@@ -2,20 +2,10 @@
 #ifndef NETSEL_FLOW_CONTENT_H
 #define NETSEL_FLOW_CONTENT_H
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "traffic-source.h"
 
 namespace netsel
 {
-
-/// One UDP packet, timed from the start of its flow.
-struct Datagram
-{
-    double atS;
-    uint32_t bytes;
-    bool uplink;
-};
 
 /// A TCP request and its response. It starts when the one before has ended.
 struct Exchange
@@ -25,20 +15,18 @@ struct Exchange
     uint32_t responseBytes;
 };
 
-/// What a flow will send. It is drawn before the flow starts, so no network can change it.
+/// What a flow will send, timed from the start of its lead-in. It is drawn before the flow starts,
+/// so no network can change it.
 struct FlowContent
 {
-    std::vector<Datagram> datagrams; ///< In time order; empty for a TCP flow.
+    std::vector<Frame> frames;       ///< In time order; empty for a TCP flow.
     std::vector<Exchange> exchanges; ///< Empty for a UDP flow.
     bool mainlyUplink{false};        ///< The direction in which goodput counts.
-    bool isDownload{false};          ///< Goodput counts until the last byte, if that is sooner.
+    double mediaMbps{0};             ///< The rate at which a player plays the responses, if any.
 };
 
-/// Draw a flow from the source model of its traffic type, using ns-3 random stream `stream`.
-FlowContent DrawFlowContent(const std::string& trafficType, double durationS, int64_t stream);
-
-/// One request, answered with this many bytes.
-FlowContent DownloadContent(uint32_t bytes);
+/// Draw a flow that is measured for `durationS`, using ns-3 random stream `stream`.
+FlowContent DrawFlowContent(const TrafficSource& source, double durationS, int64_t stream);
 
 } // namespace netsel
 

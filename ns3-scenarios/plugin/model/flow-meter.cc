@@ -3,16 +3,24 @@
 
 #include "ns3/simulator.h"
 
-#include <cmath>
+#include <algorithm>
+#include <numeric>
 
 namespace netsel
 {
+
+FlowMeter::FlowMeter(ns3::Time measuredFrom, ns3::Time deadline)
+    : m_measuredFromNs(measuredFrom.GetNanoSeconds()),
+      m_deadlineNs(deadline.GetNanoSeconds())
+{
+}
 
 void
 FlowMeter::NoteSent(bool uplink, uint16_t ipId, uint32_t ipBytes)
 {
     m_inFlight[ipId * 2 + uplink] = packets.size();
     packets.push_back({uplink, ipBytes, ns3::Simulator::Now().GetNanoSeconds(), -1});
+    m_measuredInFlight += IsMeasured(packets.back());
 }
 
 void
@@ -31,32 +39,140 @@ FlowMeter::NoteArrived(bool uplink, uint16_t ipId)
     }
     PacketRecord& packet = packets[entry.mapped()];
     packet.arrivedNs = ns3::Simulator::Now().GetNanoSeconds();
-    const int64_t delayNs = packet.arrivedNs - packet.sentNs;
-    ++m_arrived;
-    m_delaySumNs += delayNs;
-    if (m_lastDelayNs[uplink] >= 0)
-    {
-        m_jitterSumNs += std::abs(delayNs - m_lastDelayNs[uplink]);
-        ++m_jitterCount;
-    }
-    m_lastDelayNs[uplink] = delayNs;
+    m_arrivals.push_back(entry.mapped());
+    m_measuredInFlight -= IsMeasured(packet);
+}
+
+bool
+FlowMeter::IsMeasured(const PacketRecord& packet) const
+{
+    return packet.sentNs >= m_measuredFromNs;
+}
+
+bool
+FlowMeter::IsLate(const PacketRecord& packet) const
+{
+    return packet.arrivedNs < 0 || packet.arrivedNs - packet.sentNs > m_deadlineNs;
 }
 
 bool
 FlowMeter::HasPacketsInFlight() const
 {
-    return !m_inFlight.empty();
+    return m_measuredInFlight > 0;
 }
 
 void
-FlowMeter::Fill(FlowResult& result) const
+FlowMeter::Fill(FlowResult& result, bool inFrames) const
 {
-    const int64_t sent = packets.size();
-    result.packetsSent = sent;
-    result.packetsArrived = m_arrived;
-    result.delayS = m_arrived ? m_delaySumNs / 1e9 / m_arrived : NAN;
-    result.jitterS = m_jitterCount ? m_jitterSumNs / 1e9 / m_jitterCount : NAN;
-    result.lossRate = m_arrived ? static_cast<double>(sent - m_arrived) / sent : 1.0;
+    int64_t latePackets = 0;
+    std::vector<bool> framesLate;
+    const PacketRecord* previous = nullptr;
+    for (const PacketRecord& packet : packets)
+    {
+        if (!IsMeasured(packet))
+        {
+            continue;
+        }
+        if (!inFrames || !previous || previous->sentNs != packet.sentNs ||
+            previous->uplink != packet.uplink)
+        {
+            framesLate.push_back(false);
+        }
+        ++result.packetsSent;
+        latePackets += IsLate(packet);
+        framesLate.back() = framesLate.back() || IsLate(packet);
+        previous = &packet;
+    }
+
+    std::vector<int64_t> delaysNs;
+    int64_t lastDelayNs[2]{-1, -1}; // Per direction.
+    int64_t jitterSumNs = 0;
+    int64_t jitterCount = 0;
+    int64_t bytes = 0;
+    for (size_t index : m_arrivals)
+    {
+        const PacketRecord& packet = packets[index];
+        if (!IsMeasured(packet))
+        {
+            continue;
+        }
+        delaysNs.push_back(packet.arrivedNs - packet.sentNs);
+        if (lastDelayNs[packet.uplink] >= 0)
+        {
+            jitterSumNs += std::abs(delaysNs.back() - lastDelayNs[packet.uplink]);
+            ++jitterCount;
+        }
+        lastDelayNs[packet.uplink] = delaysNs.back();
+        bytes += packet.ipBytes;
+    }
+    if (delaysNs.empty())
+    {
+        return;
+    }
+
+    const int64_t arrived = result.packetsArrived = delaysNs.size();
+    const double sent = result.packetsSent;
+    result.delayS = std::reduce(delaysNs.begin(), delaysNs.end()) / 1e9 / arrived;
+    const auto tail = delaysNs.begin() + (95 * arrived + 99) / 100 - 1;
+    std::ranges::nth_element(delaysNs, tail);
+    result.delayP95S = *tail / 1e9;
+    result.jitterS = jitterCount ? jitterSumNs / 1e9 / jitterCount : NAN;
+    result.lossRate = (sent - arrived) / sent;
+    result.latePacketShare = latePackets / sent;
+    result.lateShare = std::ranges::count(framesLate, true) / double(framesLate.size());
+    result.dataMb = bytes / 1e6;
+}
+
+void
+FlowMeter::FillStreamRates(FlowResult& result, bool uplink, ns3::Time duration, ns3::Time end) const
+{
+    const double mbpsPerByte = 8e-6 / duration.GetSeconds();
+    double offeredBytes = 0;
+    for (const PacketRecord& packet : packets)
+    {
+        if (packet.uplink == uplink && IsMeasured(packet))
+        {
+            offeredBytes += packet.ipBytes - UDP_IP_HEADER_BYTES;
+        }
+    }
+    result.offeredMbps = offeredBytes * mbpsPerByte;
+
+    // Bytes count for as long as they were sent, but from the first arrival. The path's delay then
+    // costs nothing, and a queue that empties after the stream has ended gains nothing. Behind a
+    // queue longer than the drain gap, the window starts among the packets of the lead-in.
+    const auto first = std::ranges::find_if(m_arrivals, [&](size_t index) {
+        return packets[index].uplink == uplink && IsMeasured(packets[index]);
+    });
+    if (first == m_arrivals.end())
+    {
+        return;
+    }
+    const int64_t lengthNs = duration.GetNanoSeconds();
+    const int64_t untilNs = std::min(packets[*first].arrivedNs + lengthNs, end.GetNanoSeconds());
+    const bool isEarly = untilNs - lengthNs < packets[*first].arrivedNs;
+    double bytes = 0;
+    double firstBytes = 0;
+    int64_t lastNs = 0;
+    for (auto index = isEarly ? m_arrivals.begin() : first; index != m_arrivals.end(); ++index)
+    {
+        const PacketRecord& packet = packets[*index];
+        if (packet.uplink != uplink || packet.arrivedNs < untilNs - lengthNs)
+        {
+            continue;
+        }
+        const double payloadBytes = packet.ipBytes - UDP_IP_HEADER_BYTES;
+        if (packet.arrivedNs > untilNs)
+        {
+            // The stream overran, so only what crossed the link within the window may count: a
+            // share of this packet, and none of the one that opened the window.
+            bytes += payloadBytes * (untilNs - lastNs) / (packet.arrivedNs - lastNs) - firstBytes;
+            break;
+        }
+        firstBytes = bytes ? firstBytes : payloadBytes;
+        bytes += payloadBytes;
+        lastNs = packet.arrivedNs;
+    }
+    result.throughputMbps = std::min(bytes, offeredBytes) * mbpsPerByte;
 }
 
 } // namespace netsel

@@ -4,12 +4,16 @@
 
 #include "flow-result.h"
 
+#include "ns3/nstime.h"
+
 #include <cstddef>
 #include <unordered_map>
 #include <vector>
 
 namespace netsel
 {
+
+constexpr uint32_t UDP_IP_HEADER_BYTES = 28;
 
 struct PacketRecord
 {
@@ -24,23 +28,31 @@ struct PacketRecord
 class FlowMeter
 {
   public:
+    /// Packets sent before `measuredFrom` belong to the lead-in.
+    FlowMeter(ns3::Time measuredFrom, ns3::Time deadline);
+
     void NoteSent(bool uplink, uint16_t ipId, uint32_t ipBytes);
     /// A packet that its sender had no route for is sent and lost.
     void NoteUnroutable(bool uplink, uint32_t ipBytes);
     void NoteArrived(bool uplink, uint16_t ipId);
+
+    bool IsMeasured(const PacketRecord& packet) const;
     bool HasPacketsInFlight() const;
-    /// Set the packet counts, delay, jitter and loss.
-    void Fill(FlowResult& result) const;
+    /// Set all that the packets alone decide. With `inFrames`, those sent together are one frame.
+    void Fill(FlowResult& result, bool inFrames) const;
+    /// Set the offered rate and the goodput of a UDP stream whose packets count until `end`.
+    void FillStreamRates(FlowResult& result, bool uplink, ns3::Time duration, ns3::Time end) const;
 
     std::vector<PacketRecord> packets;
 
   private:
+    bool IsLate(const PacketRecord& packet) const;
+
+    const int64_t m_measuredFromNs;
+    const int64_t m_deadlineNs;
     std::unordered_map<uint32_t, size_t> m_inFlight;
-    int64_t m_arrived{0};
-    int64_t m_delaySumNs{0};
-    int64_t m_lastDelayNs[2]{-1, -1}; ///< Per direction.
-    int64_t m_jitterSumNs{0};
-    int64_t m_jitterCount{0};
+    std::vector<size_t> m_arrivals; ///< Indices in `packets`, in order of arrival.
+    int64_t m_measuredInFlight{0};
 };
 
 } // namespace netsel

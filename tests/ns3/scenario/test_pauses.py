@@ -57,7 +57,7 @@ def test_no_flow_of_a_random_scenario_is_covered_in_or_just_after_a_pause():
     for seed in range(150):
         world = World(replace(random_scenario(seed), flows=100))
         schedule = world.scenario.schedule(len(world.tracks), seed)
-        start_s, lifetime_s = schedule.start_us / 1e6, world.scenario.lifetime_us / 1e6
+        start_s, lifetime_s = schedule.start_us / 1e6, world.scenario.longest_lifetime_s
         for domain in radio_domains(world.scenario.networks):
             covered = np.any([world.covered(x, schedule.user, start_s) for x in domain], axis=0)
             for from_s, until_s in unobserved_periods_s(world, domain):

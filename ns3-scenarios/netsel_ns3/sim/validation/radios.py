@@ -16,10 +16,12 @@ from netsel_ns3.scenario.networks.parts import Backhaul, Load, Propagation
 from netsel_ns3.scenario.record import replace
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.traffic import Traffic
 from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.rehearsal import rehearse
+from netsel_ns3.sim.sources import new_source
 from netsel_ns3.sim.terminal import run_until
 from netsel_ns3.sim.validation.tcp import LINUX_DOWNLOADS, mean_goodput_mbps
 
@@ -113,9 +115,10 @@ def _wifi_mbps(mcs: int, stations: int) -> float:
 def _video_flows(network: AnyNetwork, flows: int) -> tuple[Topology, list[Any]]:
     topology = _build(network, (10, 0))
     (attachment,) = attach_users(topology, (0,))
+    source = new_source(Traffic(name="live-video", lead_in_s=0).filled())
     for flow in range(flows):
         run_until(3_000_000 + flow * 1_500_000)
-        attachment.StartFlow(flow, 0, "live-video", 1_000_000, 500_000)
+        attachment.StartFlow(flow, 0, source, 1_000_000, 500_000)
     run_until(3_000_000 + flows * 1_500_000)
     return topology, [attachment.TakeResult(flow) for flow in range(flows)]
 

@@ -10,10 +10,12 @@ from netsel_ns3.scenario.networks import Wifi
 from netsel_ns3.scenario.networks.parts import Backhaul
 from netsel_ns3.scenario.routes import Still
 from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.traffic import Traffic
 from netsel_ns3.sim.backhaul import build_backhaul
 from netsel_ns3.sim.defaults import start_world
 from netsel_ns3.sim.nodes import new_node
 from netsel_ns3.sim.site import Site
+from netsel_ns3.sim.sources import new_source
 from netsel_ns3.sim.terminal import new_attachment, run_until
 
 _DOWNLOAD_US = 100_000_000  # Ample for the slowest.
@@ -69,7 +71,8 @@ def attach_to_wire(link: Backhaul, seed: int = 1, attributes: Mapping[str, Any] 
 
 def mean_goodput_mbps(download: LinuxDownload, seed: int = 1) -> float:
     attachment = attach_to_wire(download.link, seed)
+    file = Traffic(name="file-sharing", download_mb=download.size_bytes / 1e6)
     for run in range(download.runs):
-        attachment.StartDownload(run, 0, download.size_bytes, _DOWNLOAD_US, _DRAIN_US)
+        attachment.StartFlow(run, 0, new_source(file.filled()), _DOWNLOAD_US, _DRAIN_US)
         run_until((run + 1) * (_DOWNLOAD_US + _DRAIN_US))
     return fmean(attachment.TakeResult(run).throughputMbps for run in range(download.runs))

@@ -30,7 +30,6 @@ from netsel_agent.policies.kpi_thompson.transfer import (
 )
 from netsel_agent.problem import Problem
 from netsel_bridge.ranges import WORST_MOS
-from netsel_bridge.traffic_types import types_sending
 
 # Loss is mostly 0 and now and then large, so change detection sees only its class.
 _LOSS_CLASS_EDGES = (0.003, 0.04, 0.25)
@@ -211,7 +210,7 @@ class NetworkModel(NamedTuple):
 
 
 def new_network_model(problem: Problem, least_mismatch_mos: float) -> NetworkModel:
-    transfer, downloads = new_transfer(problem), types_sending("download")
+    transfer, types = new_transfer(problem), map(problem.traffic_of, problem.traffic_types)
     guess = [*_KPI_GUESSES, *[_UNUSED] * (1 + _N_CLASSES)]
     for thin in transfer.thin:
         delay, throughput, loss = _PART_GUESSES
@@ -219,7 +218,7 @@ def new_network_model(problem: Problem, least_mismatch_mos: float) -> NetworkMod
         guess += [delay, _UNUSED if thin else throughput, loss]
     return NetworkModel(
         least_mismatch_mos,
-        np.array([name in downloads for name in problem.traffic_types]),
+        np.array([bool(traffic and traffic.is_download) for traffic in types]),
         new_segments(len(problem.networks), np.array(guess)),
         transfer,
         log_delay=np.full(len(problem.networks), nan),

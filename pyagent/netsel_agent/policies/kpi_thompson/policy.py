@@ -26,7 +26,6 @@ from netsel_agent.policies.kpi_thompson.lookahead import prospect_of, worth
 from netsel_agent.policies.kpi_thompson.network_model import NetworkModel, new_network_model
 from netsel_agent.policies.kpi_thompson.segments import FRESH
 from netsel_bridge.ranges import BEST_MOS
-from netsel_bridge.traffic_types import types_sending
 
 _PROGRESS = np.dtype([("step", "i8"), ("events", "i8"), ("last_event", "i8")])
 _DEMAND = np.dtype([("flows", "f8"), ("ceiling", "f8"), ("is_paced", "?")])
@@ -145,8 +144,8 @@ class KpiThompson(KernelPolicy):
 
     def build_kernel(self, parameters: Parameters) -> KpiSampler:
         n_networks = len(self.problem.networks)
-        paced = types_sending("stream", "messages")
-        demand = [(0, BEST_MOS, name in paced) for name in self.problem.traffic_types]
+        types = map(self.problem.traffic_of, self.problem.traffic_types)
+        demand = [(0, BEST_MOS, bool(traffic and not traffic.is_download)) for traffic in types]
         return KpiSampler(
             *(parameters.spread, parameters.optimism, parameters.hazard),
             model=new_network_model(self.problem, parameters.mismatch),

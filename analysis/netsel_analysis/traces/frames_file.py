@@ -1,0 +1,73 @@
+"""Reads the frames of a user's own traffic type from a CSV file."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from netsel_analysis.traces.csv_file import CsvFile, column_key
+from netsel_bridge.errors import InputError
+
+_MAX_BYTES = 64_000_000
+_SECONDS = (
+    dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
+    | dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3)
+    | dict.fromkeys(("us", "µs", "μs", "usec", "microseconds"), 1e-6)
+    | {"ns": 1e-9}
+)
+_BYTES = {"b": 1.0, "byte": 1.0, "bytes": 1.0, "bit": 1 / 8, "bits": 1 / 8, "kbit": 125.0}
+_BYTES |= dict.fromkeys(("kb", "kbyte", "kbytes"), 1e3) | {"kib": 1024.0}
+_NOUN = "(?:frame|packet|pkt)?"
+_NAMES = {
+    "time_s": (re.compile(f"{_NOUN}(?:timestamp|time|pts|t)(?:in)?(.*)"), _SECONDS),
+    "size_bytes": (re.compile(f"{_NOUN}(?:size|length|len)?(?:in)?(.*)"), _BYTES),
+}
+_DIRECTIONS = ("direction", "dir", "uplink")
+_UP, _DOWN = ("up", "ul", "uplink", "true", "1"), ("down", "dl", "downlink", "false", "0")
+
+
+def read_frames(path: Path) -> list[tuple[float, int, bool]]:
+    """Each frame's time in seconds from the first, its bytes, and whether it goes up."""
+    file = CsvFile(path, _is_known, _MAX_BYTES)
+    columns = dict(_find(file, quantity) for quantity in _NAMES)
+    directions = [i for i, name in enumerate(file.header) if column_key(name) in _DIRECTIONS]
+    numbers, texts = file.read(dict.fromkeys(columns, lambda unit: None), directions[:1])
+    times_s, sizes = (x * scale for x, scale in zip(numbers, columns.values(), strict=True))
+    words = [column_key(x) for x in texts[0].to_pylist()] if texts else ["down"] * len(sizes)
+    faults = {
+        "the time is missing": ~np.isfinite(times_s),
+        "the size must be from 0 to 100 MB": ~((sizes >= 0) & (sizes <= 1e8)),
+        "the direction must be up or down": ~np.isin(words, [*_UP, *_DOWN]),
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(f"{file.place(int(rows.argmax()))}: {fault}")
+    sent = sizes.round() > 0  # An encoder writes a skipped frame as one of no bytes.
+    if sent.sum() < 2:
+        raise InputError(f"{path} needs at least two frames")
+    frames = (
+        (times_s - times_s[sent].min()).round(6),
+        sizes.round().astype(int),
+        np.isin(words, _UP),
+    )
+    return sorted(zip(*(column[sent].tolist() for column in frames), strict=True))
+
+
+def _scale(quantity: str, name: str) -> float | None:
+    pattern, units = _NAMES[quantity]
+    match = pattern.fullmatch(column_key(name))
+    return units.get(match[1]) if match else None
+
+
+def _is_known(name: str) -> bool:
+    return any(_scale(x, name) for x in _NAMES) or column_key(name) in _DIRECTIONS
+
+
+def _find(file: CsvFile, quantity: str) -> tuple[int, float]:
+    found = [(i, scale) for i, x in enumerate(file.header) if (scale := _scale(quantity, x))]
+    if len(found) != 1:
+        raise InputError(
+            f"{file.path} needs one column such as {quantity!r}, with its unit in its name, and "
+            f"has {len(found)}; its columns are: {', '.join(file.header)[:300]}"
+        )
+    return found[0]
