@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from netsel.scenarios.problem import problem_of
-from netsel.simulate import tables
+from netsel.simulate import tables, trace_tables
 from netsel.simulate.session import Decider, Progress, Session, outcome_of, steer
 from netsel.simulate.spec import RunSpec
 from netsel_agent.problem import Flow, Outcome
@@ -70,7 +70,7 @@ class Simulators:
             sampled = self._jobs[0].oracle_flows()[counterfactuals["flow"]]
             made["counterfactuals"] = counterfactuals[sampled].reset_index(drop=True)
         if "signal" in spec.captures:
-            made["signal"] = tables.signal_table(spec.scenario)
+            made["signal"] = trace_tables.signal_table(spec.scenario)
         if "packets" in spec.captures and session.finished:
             made["packets"] = self._packets(made["flows"])
         return made
@@ -115,7 +115,7 @@ class Simulators:
                 )
                 for user in range(len(job.scenario.users))
             ]
-        return tables.packet_table(pd.concat(parts, ignore_index=True))
+        return trace_tables.packet_table(pd.concat(parts, ignore_index=True))
 
 
 def plan_jobs(spec: RunSpec, endpoint: str, folder: Path) -> list[DomainJob]:
