@@ -36,6 +36,7 @@ def world(*networks, **fields) -> Scenario:
     defaults = {
         "name": "busy",
         "flow_duration_s": 1,
+        "drain_s": 0.5,
         "users": [Still(position_m=(0, 0))],
         "traffic_types": ["voice-call", "live-video", "web-browsing", "file-sharing"],
     }

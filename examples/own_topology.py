@@ -27,7 +27,7 @@ phone = netsel.attach(
     networks=[netsel.Access("narrow", "10.1.1.1"), netsel.Access("wide", "10.1.2.1")],
 )
 result = phone.run(
-    "sm-linear", out=sys.argv[1], flows=60, traffic_types=["online-game", "live-video"]
+    "sm-linear", out=sys.argv[1], flows=40, traffic_types=["online-game", "live-video"]
 )
 ns.Simulator.Destroy()
 

@@ -85,15 +85,15 @@ def _on_demand(
 _TYPES = (
     _transfer("web-browsing", "pages", timeout_s=6.0),
     _transfer("instant-messaging", "messages", timeout_s=4.0),
-    _stream("voice-call", "voice", (0.006775, 0.006775), 50.0, times_s=(0.5, 2.0)),
-    _stream("online-game", "game", (0.0298, 0.0176), 66.0, times_s=(0.5, 2.0), deadline_ms=200.0),
-    _stream("meeting-video", "video", (1.87, 1.87), 30.0, times_s=(1.0, 2.0)),
+    _stream("voice-call", "voice", (0.006775, 0.006775), 50.0, times_s=(0.0, 0.5)),
+    _stream("online-game", "game", (0.0298, 0.0176), 66.0, times_s=(0.0, 1.0), deadline_ms=200.0),
+    _stream("meeting-video", "video", (1.87, 1.87), 30.0, times_s=(2.0, 3.0)),
     _on_demand("on-demand-audio", 0.256, segment_s=4.0, times_s=(2.0, 2.0)),
     _transfer("file-sharing", "file", timeout_s=8.0),
-    _stream("location", "constant", (0.0, 0.008), 10.0, times_s=(0.0, 2.0), deadline_ms=2000.0),
-    _stream("live-audio", "constant", (0.128, 0.0), 50.0, times_s=(0.5, 2.0)),
-    _on_demand("on-demand-video", 2.5, segment_s=2.0, times_s=(2.0, 4.0)),
-    _stream("live-video", "video", (2.81, 0.0), 30.0, times_s=(1.0, 2.0)),
+    _stream("location", "constant", (0.0, 0.008), 10.0, times_s=(0.0, 0.5), deadline_ms=2000.0),
+    _stream("live-audio", "constant", (0.128, 0.0), 50.0, times_s=(2.5, 1.0)),
+    _on_demand("on-demand-video", 2.5, segment_s=2.0, times_s=(6.0, 6.0)),
+    _stream("live-video", "video", (2.81, 0.0), 30.0, times_s=(2.0, 6.0)),
 )
 
 BUILT_IN = {traffic.name: traffic for traffic in _TYPES}

@@ -36,5 +36,5 @@ except netsel.InputError as error:
     print(error)
 shared = netsel.Access("shared", ns.Ipv4Address("10.0.1.1"), gateway="10.0.1.2")
 netsel.attach(phone, server, [shared, direct]).run(
-    sys.argv[1], "out", flows=12, traffic_types=["live-audio"], changes_s=[12]
+    sys.argv[1], "out", flows=12, traffic_types=["live-audio"], flow_duration_s=0.5, changes_s=[12]
 )

@@ -34,7 +34,7 @@ class Workload(Record, frozen=True):
     flows: Annotated[int, Meta(ge=1, le=1_000_000)] = 300
     traffic_types: Many[str | Traffic] = TRAFFIC_TYPES
     flow_duration_s: Length | None = None
-    drain_s: Annotated[float, Meta(ge=0.01, le=60)] = 0.5
+    drain_s: Annotated[float, Meta(ge=0.01, le=60)] = 1
     arrivals: Literal["sequential", "poisson"] = "sequential"
     arrival_rate_hz: Annotated[float, Meta(gt=0, le=100)] | None = None
     warmup_s: Annotated[float, Meta(ge=1, le=1000)] = 3

@@ -6,6 +6,8 @@
 #include "ns3/inet-socket-address.h"
 #include "ns3/simulator.h"
 #include "ns3/tcp-l4-protocol.h"
+#include "ns3/tcp-rx-buffer.h"
+#include "ns3/tcp-socket-base.h"
 
 using namespace ns3;
 
@@ -21,6 +23,7 @@ TcpFlow::DoStart()
     {
         m_player.emplace(m_content.mediaMbps,
                          std::max(m_times.leadIn.GetSeconds(), PLAYER_START_UP_S));
+        Simulator::Schedule(m_times.leadIn, &TcpFlow::EndLeadIn, Ptr(this));
     }
     m_serverSocket->Listen();
     m_serverSocket->SetAcceptCallback({}, MakeCallback(&TcpFlow::Accept, Ptr(this)));
@@ -34,6 +37,7 @@ void
 TcpFlow::DoStop()
 {
     NoteDelivered(0);
+    m_finalBytes = CountReceivedBytes();
     m_serverSocket->Close();
     const uint16_t terminalPort = GetPort(m_terminalSocket);
     Reset(m_terminalSocket);
@@ -70,8 +74,8 @@ TcpFlow::Fill(FlowResult& result) const
     }
     const Time end = m_completion.value_or(m_times.leadIn + m_times.duration);
     const double mbpsPerByte = 8e-6 / (end - m_times.leadIn - m_idleTime).GetSeconds();
-    result.offeredMbps = (wantedBytes - m_deliveredBytes[false]) * mbpsPerByte;
-    result.throughputMbps = m_deliveredBytes[true] * mbpsPerByte;
+    result.offeredMbps = (wantedBytes - m_leadInBytes) * mbpsPerByte;
+    result.throughputMbps = (m_finalBytes - m_leadInBytes) * mbpsPerByte;
     if (m_player)
     {
         result.stallS = m_player->GetStallS();
@@ -166,11 +170,24 @@ TcpFlow::Write(Ptr<Socket> socket, uint32_t freeBytes)
 void
 TcpFlow::NoteDelivered(uint32_t bytes)
 {
-    m_deliveredBytes[GetAge() >= m_times.leadIn] += bytes;
+    m_deliveredBytes += bytes;
     if (m_player)
     {
         m_player->Advance(GetAge().GetSeconds(), bytes);
     }
+}
+
+void
+TcpFlow::EndLeadIn()
+{
+    m_leadInBytes = CountReceivedBytes();
+}
+
+uint64_t
+TcpFlow::CountReceivedBytes() const
+{
+    // Bytes behind a gap count too. Those of a lead-in would else lift goodput above the link.
+    return m_deliveredBytes + DynamicCast<TcpSocketBase>(m_terminalSocket)->GetRxBuffer()->Size();
 }
 
 Time

@@ -32,6 +32,8 @@ class TcpFlow : public Flow
     void Receive(ns3::Ptr<ns3::Socket> socket);
     void Write(ns3::Ptr<ns3::Socket> socket, uint32_t freeBytes);
     void NoteDelivered(uint32_t bytes);
+    void EndLeadIn();
+    uint64_t CountReceivedBytes() const;
     ns3::Time GetAge() const;
 
     ns3::Ptr<ns3::Socket> m_acceptedSocket;
@@ -39,8 +41,10 @@ class TcpFlow : public Flow
     size_t m_exchange{0};
     uint32_t m_unwrittenBytes[2]{}; ///< Down and up: not yet taken by the send buffer.
     uint32_t m_awaitedBytes{0};     ///< Of the request or the response under way.
-    uint64_t m_deliveredBytes[2]{}; ///< In the lead-in, and after it.
-    ns3::Time m_idleTime;           ///< After the lead-in, with no exchange due.
+    uint64_t m_deliveredBytes{0};
+    uint64_t m_leadInBytes{0};
+    uint64_t m_finalBytes{0};
+    ns3::Time m_idleTime; ///< After the lead-in, with no exchange due.
     std::optional<ns3::Time> m_completion;
     std::optional<MediaPlayer> m_player;
 };

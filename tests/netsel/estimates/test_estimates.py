@@ -194,7 +194,7 @@ def test_a_pilots_costs_add_up_as_the_run_would(monkeypatch):
     pilot = Pilot([RunTask(world, 1, None)])
     edit, measured = msgspec.structs.replace, []
     for sample, costs in pilot.run():
-        probes = [edit(x, cpu_s=10**x.probe.network) for x in costs.probes]
+        probes = [edit(x, cpu_s=10**x.probe.network, settled_s=0.4) for x in costs.probes]
         rounded = edit(costs, start_cpu_s=7, load_cpu_per_s=2, fork_cpu_s=3, probes=probes)
         measured.append((sample, rounded))
     monkeypatch.setattr(pilot, "run", lambda: measured)

@@ -77,7 +77,8 @@ def test_replay_takes_the_recorded_outcomes_of_the_closed_loops_choices(policy):
     replayed, closed = netsel.replay(recording, policy), netsel.run(world, policy, seed=3).flows
     assert closed["network"].isna().any()
     assert_frame_equal(replayed.loc[:, :"signal_db"], closed.loc[:, :"signal_db"])
-    assert len(replayed.dropna().merge(recording.flows)) == len(replayed.dropna()) > 3
+    sent = replayed.dropna(subset="network")
+    assert len(sent.merge(recording.flows)) == len(sent) > 3
 
 
 def test_split_and_unsplit_runs_agree(walking):

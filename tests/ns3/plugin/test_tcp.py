@@ -13,6 +13,7 @@ import netsel
 
 LOSSY = {"down_mbps": 20, "up_mbps": 5, "delay_ms": 5, "loss_rate": 0.01}
 DEEP = {"down_mbps": 6, "up_mbps": 5, "delay_ms": 10, "queue_ms": 150}
+DOWNLOAD = {"traffic_type": "file-sharing", "download_mb": 2.5}
 CUBIC = "ns3::TcpCubic::"
 SETTINGS = {
     "lossy": (LOSSY, {}),
@@ -30,7 +31,7 @@ SETTINGS = {
 @pytest.fixture(scope="module")
 def got():
     cases = [
-        {"link": link, "attributes": attributes, "traffic_type": "on-demand-video", "duration_s": 4}
+        {"link": link, "attributes": attributes, "duration_s": 4, **DOWNLOAD}
         for link, attributes in SETTINGS.values()
     ]
     return dict(zip(SETTINGS, send_over_wires(cases), strict=True))

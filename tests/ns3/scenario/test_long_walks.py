@@ -17,6 +17,7 @@ def walk(flows, users=1):
     return netsel.Scenario(
         name="walk",
         flows=flows,
+        flow_duration_s=0.5,
         networks=[Wifi(name="wifi", load=[Load(at_fraction=0.5, backhaul_down_mbps=1)])],
         users=[Waypoints(points_m=[(0, 0), (200, 0)], speed_mps=1)] * users,
     )

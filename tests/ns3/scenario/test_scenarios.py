@@ -138,7 +138,9 @@ def test_damaged_files_are_read_or_refused(load_text):
 
 @pytest.mark.parametrize("flows", [12, 600])
 def test_flows_scale_the_load_changes_and_nothing_else(flows):
-    schedule = netsel.schedule_of(load_scenario("load-shift", flows=flows), 1)
+    schedule = netsel.schedule_of(
+        load_scenario("load-shift", flows=flows, overrides=["flow_duration_s=0.5"]), 1
+    )
     assert (schedule["epoch"] == schedule["flow"] * 4 // flows).all()
     assert (schedule["start_s"] == 3 + 1.5 * schedule["flow"]).all()
 
@@ -154,7 +156,7 @@ def test_routes_repeat_at_their_speed():
 
 
 def test_laps_of_the_commute_share_their_conditions():
-    flows = netsel.schedule_of(load_scenario("commute"), 1)
+    flows = netsel.schedule_of(load_scenario("commute", overrides=["flow_duration_s=0.5"]), 1)
     laps = flows.groupby(flows["flow"] // 160)["condition"].agg(set)
     assert len(laps) == 4 and all(lap == laps[0] for lap in laps)
     assert not flows.groupby("flow")["available"].any().all()
