@@ -33,7 +33,7 @@ class Attachment:
         from netsel_ns3.sim.reachability import Reachability
         from netsel_ns3.sim.terminal import new_attachment
 
-        self._networks = tuple(networks)
+        self._terminal, self._networks = terminal, tuple(networks)
         self._plugin = new_attachment(terminal, server, self._networks)
         self._reachability = Reachability(self._plugin, self._networks)
 
@@ -86,11 +86,11 @@ class Attachment:
             client.finish(run_flows(client, [self._plugin], workload, schedule, self._sense))
         return load(out)
 
-    def _sense(self, _flow: int) -> tuple[list[bool], list[float | None]]:
-        return (
-            [self._reachability.is_available(x) for x in range(len(self._networks))],
-            [float(x.signal_db()) if x.signal_db else None for x in self._networks],
-        )
+    def _sense(self, _flow: int) -> Any:
+        from netsel_ns3.sim.context import script_context
+
+        covered = [self._reachability.is_available(x) for x in range(len(self._networks))]
+        return script_context(self._terminal, self._networks, covered)
 
 
 def attach(terminal: Any, server: Any, networks: Sequence[Access]) -> Attachment:

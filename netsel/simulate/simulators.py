@@ -14,7 +14,7 @@ from netsel.simulate.spec import RunSpec
 from netsel_agent.problem import Flow, Outcome
 from netsel_bridge.errors import SimulatorDisconnected
 from netsel_bridge.server import Server
-from netsel_ns3.process.jobs import DomainJob, packets_path, pcap_path
+from netsel_ns3.process.jobs import DomainJob, packets_path, pcap_path, radio_path
 from netsel_ns3.process.launcher import borrow_host, return_host
 from netsel_ns3.scenario.networks.base import radio_domains
 from netsel_ns3.scenario.world import World
@@ -73,6 +73,9 @@ class Simulators:
             made["signal"] = trace_tables.signal_table(spec.scenario)
         if "packets" in spec.captures and session.finished:
             made["packets"] = self._packets(made["flows"])
+        if "radio" in spec.captures and session.finished:
+            paths = [radio_path(Path(job.folder)) for job in self._jobs]
+            made["radio"] = trace_tables.radio_table(paths, spec.scenario, spec.seed)
         return made
 
     def move_pcaps(self, folder: Path) -> None:
@@ -109,13 +112,8 @@ class Simulators:
         for job in self._jobs:
             names = [self.problem.network_names[index] for index in job.offered]
             carried = flows.loc[flows["network"].isin(names), ["flow", "network"]]
-            parts += [
-                pd.read_csv(packets_path(Path(job.folder), user), dtype=int).merge(
-                    carried, on="flow"
-                )
-                for user in range(len(job.scenario.users))
-            ]
-        return trace_tables.packet_table(pd.concat(parts, ignore_index=True))
+            parts.append(trace_tables.packet_rows(packets_path(Path(job.folder)), carried))
+        return trace_tables.packet_table(parts)
 
 
 def plan_jobs(spec: RunSpec, endpoint: str, folder: Path) -> list[DomainJob]:

@@ -17,6 +17,7 @@ load_module("internet", "ipv4-static-routing-helper", "ipv4-list-routing-helper"
 load_module("internet", "neighbor-cache-helper")
 load_module("point-to-point", "point-to-point-helper", "point-to-point-net-device")
 load_module("mobility", "mobility-helper", "constant-position-mobility-model")
+load_module("mobility", "constant-velocity-mobility-model")
 load_module("csma", "csma-helper")
 load_module("spectrum", "multi-model-spectrum-channel")
 load_module("wifi", "yans-wifi-helper", "spectrum-wifi-helper")
@@ -117,6 +118,20 @@ def uplink_loss(out, phone, server, network):
         "random", out, flows=1, traffic_types=["location"]
     )
     return float(result.flows["loss_rate"].iloc[0])
+
+
+def context(out, moves, load):
+    """What the policy is told of the only flow, which starts at 3 s."""
+    _, (phone, server) = new_nodes(2)
+    wire(phone, server, 1)
+    if moves:
+        mobility = ns.CreateObject[ns.ConstantVelocityMobilityModel]()
+        mobility.SetVelocity(ns.Vector3D(3, 4, 0))
+        phone.AggregateObject(mobility)
+    access = netsel.Access("a", "10.0.1.1", load=lambda: load, sinr_db=lambda: 12)
+    attachment = netsel.attach(phone, server, [access])
+    run_until(3_000_000)
+    return attachment._sense(0)._asdict()
 
 
 def outage(out):

@@ -19,8 +19,10 @@ def busy_world(networks, **fields):
 
 def assert_same_as_full_radios(world, seed=1):
     full_world = netsel.replace(world, fast_neighbours=False)
-    fast, full = (netsel.record(x, seed=seed, traces=["packets"]) for x in (world, full_world))
+    traces = ["packets", "radio"]
+    fast, full = (netsel.record(x, seed=seed, traces=traces) for x in (world, full_world))
     assert_frame_equal(fast.packets, full.packets, check_exact=True)
+    assert_frame_equal(fast.radio, full.radio, rtol=1e-4)
     return fast
 
 

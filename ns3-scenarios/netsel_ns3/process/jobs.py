@@ -76,8 +76,12 @@ def costs_path(folder: Path) -> Path:
     return folder / "costs.msgpack"
 
 
-def packets_path(folder: Path, user: int) -> Path:
-    return folder / f"packets-{user}.csv"
+def packets_path(folder: Path) -> Path:
+    return folder / "packets.csv"
+
+
+def radio_path(folder: Path) -> Path:
+    return folder / "radio.csv"
 
 
 def pcap_path(folder: Path, user: int, network: int) -> Path:

@@ -32,8 +32,23 @@ class Track:
         known_s, points_m = self.times_s[near], self.points_m[near]
         return np.column_stack([np.interp(times_s, known_s, x) for x in points_m.T])
 
+    def speeds_mps(self, times_s: np.ndarray) -> np.ndarray:
+        """Just before each time. A jump is no movement, so the leg before it counts."""
+        last = len(self.times_s) - 1
+        ends = np.searchsorted(self.times_s, times_s.round(6))
+        at_jump = (ends <= last) & (self._legs_s(ends.clip(max=last)) < 1.5 * _JUMP_S)
+        ends = ends - at_jump
+        moves = (ends > 0) & (ends <= last)
+        ends, speeds_mps = ends[moves], np.zeros(len(times_s))
+        legs_m = np.hypot(*(self.points_m[ends] - self.points_m[ends - 1]).T)
+        speeds_mps[moves] = legs_m / self._legs_s(ends)
+        return speeds_mps
+
     def segments_at(self, times_s: np.ndarray) -> np.ndarray:
         return self.segments[np.searchsorted(self.times_s, times_s, side="right") - 1]
+
+    def _legs_s(self, ends: np.ndarray) -> np.ndarray:
+        return self.times_s[ends] - self.times_s[ends - 1]
 
 
 class _Route(Record, frozen=True, tag_field="kind"):

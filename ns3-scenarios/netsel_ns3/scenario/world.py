@@ -86,6 +86,15 @@ class World:
             covered[part] = self._works(network, self._loss_on_air_db(users[part], times_s[part]))
         return covered
 
+    def movement(self, users: np.ndarray, times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The position in metres and the speed in m/s, for each pair of user and time."""
+        positions_m, speeds_mps = np.empty((len(times_s), 2)), np.empty(len(times_s))
+        for user in np.unique(users):
+            own, track = users == user, self.tracks[user]
+            positions_m[own] = track.positions_m(times_s[own])
+            speeds_mps[own] = track.speeds_mps(times_s[own])
+        return positions_m, speeds_mps
+
     def covers(self, network: int, positions_m: np.ndarray) -> np.ndarray:
         """Coverage on the map, while every cell is on the air."""
         return self._works(network, lambda x: self.loss_db(self.scenario.networks[x], positions_m))

@@ -8,7 +8,15 @@ import libcppyy
 
 from netsel_ns3.process.install import ns3_root, plugin_library, plugin_sources
 
-_PLUGIN_HEADERS = ("model/attachment.h", "model/bare-path.h", "model/load-pauser.h", "helper/*.h")
+_PLUGIN_HEADERS = (
+    "model/attachment.h",
+    "model/bare-path.h",
+    "model/captures.h",
+    "model/load-pauser.h",
+    "model/loss-watchers.h",
+    "model/*-sensor.h",
+    "helper/*.h",
+)
 
 
 def load_module(library: str, *headers: str) -> None:

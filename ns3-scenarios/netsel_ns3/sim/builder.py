@@ -14,7 +14,7 @@ from netsel_ns3.sim.backhaul import build_backhaul
 from netsel_ns3.sim.bindings import plugin
 from netsel_ns3.sim.defaults import check_attributes_held, start_world
 from netsel_ns3.sim.nodes import new_node, new_terminal, new_user
-from netsel_ns3.sim.radios import RADIOS
+from netsel_ns3.sim.radios import RADIOS, Radio
 from netsel_ns3.sim.site import Site
 
 
@@ -30,17 +30,27 @@ class Topology:
         self.sites = {index: self._place(index) for index in networks}
         self.backgrounds: dict[int, Background] = {}
         self.pausers: list[Any] = []  # One for each radio domain.
+        self.sensors: dict[int, list[Any]] = {}  # For each network on offer, and each user.
+        self.captures: Any = None  # The traces, if any are kept.
         kinds = {site.network.technology for site in self.sites.values()}
         self._radios = {kind: RADIOS[kind](self.world) for kind in sorted(kinds)}
         for domain in radio_domains(scenario.networks):
             if sites := [self.sites[index] for index in domain if index in self.sites]:
                 self._build_domain(domain, sites)
 
+    def radio_of(self, site: Site) -> Radio:
+        return self._radios[site.network.technology]
+
+    def add_sensors(self, networks: Sequence[int]) -> None:
+        """Let the users sense these networks. Call it before the simulation starts."""
+        for site in map(self.sites.__getitem__, networks):
+            self.sensors[site.index] = self.radio_of(site).new_sensors(site)
+
     def attach_terminals(self) -> None:
         """Run the first half of the warm-up, in which every terminal joins its cell."""
         plugin.RunUntil(microseconds(self.scenario.attach_end_s))
         for site in self.sites.values():
-            if not self._radios[site.network.technology].finish_attach(site):
+            if not self.radio_of(site).finish_attach(site):
                 raise InputError(
                     f"warmup_s: the terminals of {site.network.name} need longer to attach"
                 )
@@ -54,7 +64,7 @@ class Topology:
         return Site(index, network, radio.address_prefix, cell, [*self.users, *background])
 
     def _build_domain(self, domain: list[int], sites: list[Site]) -> None:
-        radio = self._radios[sites[0].network.technology]  # No two kinds share spectrum.
+        radio = self.radio_of(sites[0])  # No two kinds share spectrum.
         medium = radio.build(sites)
         pauser = plugin.LoadPauser(WATCH_S)
         self.pausers.append(pauser)

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from netsel_bridge.client import Client
 from netsel_bridge.errors import NetselError
 from netsel_bridge.messages import PROTOCOL_VERSION, Hello, Offer
-from netsel_ns3.process.jobs import DomainJob, no_room_for_captures, packets_path, pcap_path
+from netsel_ns3.process.jobs import DomainJob, no_room_for_captures
 from netsel_ns3.scenario.access import Access
 from netsel_ns3.sim.builder import Topology
+from netsel_ns3.sim.captures import start_captures
+from netsel_ns3.sim.context import ScenarioSenses
 from netsel_ns3.sim.flow_loop import run_flows
 from netsel_ns3.sim.terminal import new_attachment
 
@@ -39,8 +39,9 @@ def build_domain(job: DomainJob) -> tuple[Topology, list[Any]]:
     """The networks with their terminals attached, and each user's attachment."""
     topology = Topology(job.scenario, job.built, job.seed)
     attachments = attach_users(topology, job.offered)
-    _start_captures(job, attachments)
+    topology.add_sensors(job.offered)
     topology.attach_terminals()
+    topology.captures = start_captures(job, topology, attachments)
     return topology, attachments
 
 
@@ -49,32 +50,14 @@ def run_domain(job: DomainJob) -> None:
     with Client(job.endpoint) as client:
         topology, attachments = build_domain(job)
         schedule = scenario.schedule(len(scenario.users), job.seed)
-        when = schedule.user, schedule.start_us / 1e6
-        covered = np.column_stack([topology.world.covered(x, *when) for x in job.offered])
-        signal_db = np.column_stack([topology.world.signal_db(x, *when) for x in job.offered])
+        sense = ScenarioSenses(topology.world, schedule, topology.sensors)
 
         networks = [scenario.networks[index] for index in job.offered]
         offers = tuple(Offer(network.name, network.technology) for network in networks)
         client.greet(
             Hello(PROTOCOL_VERSION, offers, scenario.distinct_traffic_types, scenario.flows)
         )
-        done = run_flows(
-            client,
-            attachments,
-            scenario,
-            schedule,
-            lambda flow: (covered[flow].tolist(), signal_db[flow].tolist()),
-            job.oracle_flows(),
-        )
-        if not all(attachment.CloseCaptures() for attachment in attachments):
+        done = run_flows(client, attachments, scenario, schedule, sense, job.oracle_flows())
+        if topology.captures is not None and not topology.captures.Close():
             raise NetselError(no_room_for_captures(Path(job.folder)))
         client.finish(done)
-
-
-def _start_captures(job: DomainJob, attachments: list[Any]) -> None:
-    for user, attachment in enumerate(attachments):
-        if "packets" in job.captures:
-            attachment.CapturePackets(str(packets_path(Path(job.folder), user)))
-        if "pcap" in job.captures:
-            for own, network in enumerate(job.offered):
-                attachment.CapturePcap(own, str(pcap_path(Path(job.folder), user, network)))

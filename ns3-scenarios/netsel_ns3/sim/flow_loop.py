@@ -10,12 +10,10 @@ from netsel_bridge.client import Client
 from netsel_bridge.messages import Done, Report, Request
 from netsel_ns3.scenario.record import microseconds
 from netsel_ns3.scenario.workload import Schedule, Workload
+from netsel_ns3.sim.context import Context
 from netsel_ns3.sim.oracle import Counterfactual
 from netsel_ns3.sim.sources import sources_of
 from netsel_ns3.sim.terminal import run_until, take_report
-
-# For a flow: whether each network covers its user, and each one's signal.
-Sense = Callable[[int], tuple[Sequence[bool], Sequence[float | None]]]
 
 
 def run_flows(
@@ -23,7 +21,7 @@ def run_flows(
     attachments: Sequence[Any],
     workload: Workload,
     schedule: Schedule,
-    sense: Sense,
+    sense: Callable[[int], Context],
     with_oracle: np.ndarray | None = None,
 ) -> Done:
     """Run every flow, and return the last message, which is still to be sent."""
@@ -44,10 +42,22 @@ def run_flows(
     for flow, (start_us, user, traffic_type) in enumerate(entries):
         outcomes = advance(start_us)
         attachment = attachments[user]
-        covered, signal_db = sense(flow)
-        available = tuple(x and attachment.IsConnected(i) for i, x in enumerate(covered))
+        context = sense(flow)
+        available = tuple(x and attachment.IsConnected(i) for i, x in enumerate(context.covered))
         chosen = client.ask(
-            Request(flow, user, start_us / 1e6, traffic_type, available, tuple(signal_db), outcomes)
+            Request(
+                flow,
+                user,
+                start_us / 1e6,
+                traffic_type,
+                available,
+                tuple(context.signal_db),
+                outcomes,
+                _where(available, context.load),
+                _where(available, context.sinr_db),
+                context.position_m,
+                context.speed_mps,
+            )
         )
         sending = sources[traffic_type], schedule.duration_us.data[flow], drain_us
         finish_us = schedule.finish_us.data[flow]
@@ -61,3 +71,8 @@ def run_flows(
             attachment.StartFlow(flow, chosen, *sending)
             heapq.heappush(running, (finish_us, flow, user, chosen))
     return Done(advance(int(schedule.finish_us.max())))
+
+
+def _where(available: Sequence[bool], values: Sequence[float | None]) -> tuple[float | None, ...]:
+    """A phone measures only the networks that it is on."""
+    return tuple(value if x else None for x, value in zip(available, values, strict=True))

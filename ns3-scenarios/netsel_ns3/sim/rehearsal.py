@@ -9,6 +9,7 @@ from netsel_ns3.scenario.routes import Waypoints
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.sim.bindings import load_module, ns
 from netsel_ns3.sim.builder import Topology
+from netsel_ns3.sim.context import ScenarioSenses
 from netsel_ns3.sim.domain import attach_users
 from netsel_ns3.sim.sources import new_source
 from netsel_ns3.sim.terminal import take_report
@@ -31,7 +32,9 @@ def rehearse() -> None:
     )
     topology = Topology(scenario, (0, 1), seed=0)
     (attachment,) = attach_users(topology, (0, 1))
+    topology.add_sensors((0, 1))
     topology.attach_terminals()
+    ScenarioSenses(topology.world, scenario.schedule(1, 0), topology.sensors)(0)
     attachment.IsConnected(0)
     attachment.StartFlow(0, 0, new_source(BUILT_IN["location"]), 100_000, 100_000)
     attachment.IsSettled(0)

@@ -4,22 +4,20 @@
 #include "../model/foreign-cell-filter.h"
 #include "../model/grant-shaper.h"
 #include "../model/lean-terminal-group.h"
+#include "../model/lte-bearer.h"
 
 #include "ns3/component-carrier-enb.h"
 #include "ns3/ff-mac-scheduler.h"
 #include "ns3/lte-enb-mac.h"
 #include "ns3/lte-enb-net-device.h"
-#include "ns3/lte-enb-rrc.h"
-#include "ns3/lte-radio-bearer-info.h"
 #include "ns3/lte-rlc-header.h"
 #include "ns3/lte-rlc-tag.h"
 #include "ns3/lte-rlc-um.h"
 #include "ns3/lte-ue-net-device.h"
-#include "ns3/lte-ue-rrc.h"
 #include "ns3/node.h"
-#include "ns3/object-map.h"
 #include "ns3/simulator.h"
 #include "ns3/spectrum-channel.h"
+#include "ns3/uinteger.h"
 
 using namespace ns3;
 
@@ -75,15 +73,6 @@ class WindowKeeper : public SimpleRefCount<WindowKeeper>
     uint64_t m_sentWhenHeard{0};
 };
 
-Ptr<LteRlc>
-GetRlc(Ptr<Object> bearerOwner)
-{
-    ObjectMapValue bearers;
-    bearerOwner->GetAttribute("DataRadioBearerMap", bearers);
-    return bearers.GetN() ? DynamicCast<LteRadioBearerInfo>(bearers.Begin()->second)->m_rlc
-                          : nullptr;
-}
-
 Ptr<ComponentCarrierEnb>
 GetCarrier(Ptr<NetDevice> cell)
 {
@@ -95,14 +84,13 @@ GetCarrier(Ptr<NetDevice> cell)
 bool
 PrepareBearer(Ptr<NetDevice> cell, Ptr<NetDevice> terminal, uint32_t bufferBytes)
 {
-    auto cellRrc = DynamicCast<LteEnbNetDevice>(cell)->GetRrc();
-    auto terminalRrc = DynamicCast<LteUeNetDevice>(terminal)->GetRrc();
-    auto terminalRlc = GetRlc(terminalRrc);
+    const auto& terminalDevice = *DynamicCast<LteUeNetDevice>(terminal);
+    auto terminalRlc = GetTerminalRlc(terminalDevice);
     if (!terminalRlc)
     {
         return false;
     }
-    auto cellRlc = GetRlc(cellRrc->GetUeManager(terminalRrc->GetRnti()));
+    auto cellRlc = GetCellRlc(*DynamicCast<LteEnbNetDevice>(cell), terminalDevice);
     for (auto [sender, receiver] : {std::pair{cellRlc, terminalRlc}, {terminalRlc, cellRlc}})
     {
         sender->SetAttribute("MaxTxBufferSize", UintegerValue(bufferBytes));
@@ -125,8 +113,13 @@ ShapeGrants(Ptr<NetDevice> cell)
     auto carrier = GetCarrier(cell);
     auto mac = carrier->GetMac();
     auto scheduler = carrier->GetFfMacScheduler();
+    // The downlink goes out in whole groups of blocks, whose size grows with the bandwidth.
+    const uint32_t blocks = carrier->GetDlBandwidth();
+    const uint32_t groupSize = 1 + (blocks > 10) + (blocks > 26) + (blocks > 63);
     auto shaper = CreateObject<GrantShaper>(scheduler->GetFfMacSchedSapProvider(),
-                                            mac->GetFfMacSchedSapUser());
+                                            mac->GetFfMacSchedSapUser(),
+                                            blocks / groupSize,
+                                            carrier->GetUlBandwidth());
     mac->SetFfMacSchedSapProvider(PeekPointer(shaper));
     scheduler->SetFfMacSchedSapUser(PeekPointer(shaper));
     mac->AggregateObject(shaper); // Which keeps it alive.

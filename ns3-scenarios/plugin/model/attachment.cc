@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attachment.h"
 
+#include "captures.h"
+#include "packet-trace.h"
 #include "tcp-flow.h"
 #include "udp-flow.h"
 
 #include "ns3/ipv4-l3-protocol.h"
 #include "ns3/ipv4-list-routing.h"
 #include "ns3/ipv4-static-routing.h"
-#include "ns3/pcap-file-wrapper.h"
 #include "ns3/simulator.h"
 #include "ns3/tcp-header.h"
 #include "ns3/tcp-l4-protocol.h"
-#include "ns3/trace-helper.h"
 #include "ns3/udp-l4-protocol.h"
 
 using namespace ns3;
@@ -145,7 +145,7 @@ Attachment::StartFlow(int64_t id,
         flow = Create<TcpFlow>(m_paths.at(network), std::move(content), times);
     }
     m_flows[id] = flow;
-    m_liveFlows[{flow->tcp, flow->serverPort}] = PeekPointer(flow);
+    m_liveFlows[{flow->tcp, flow->serverPort}] = {id, PeekPointer(flow)};
     NS_LOG_INFO("flow " << id << " starts from " << flow->path.terminalAddress << " to "
                         << (flow->tcp ? "TCP" : "UDP") << " port " << flow->serverPort);
     flow->Run([this, id, running = PeekPointer(flow)] { Finish(id, *running); });
@@ -173,7 +173,7 @@ Attachment::Observe(bool atTerminal,
     {
         return;
     }
-    Flow& flow = *found->second;
+    Flow& flow = *found->second.second;
     if ((uplink ? header.GetSource() : header.GetDestination()) != flow.path.terminalAddress)
     {
         return;
@@ -183,23 +183,34 @@ Attachment::Observe(bool atTerminal,
     flow.packetsMisrouted += atTerminal && interface != flow.path.interface &&
                              interface != LOOPBACK_INTERFACE &&
                              !(tcp && (bytes[13] & TcpHeader::RST));
-    if (atTerminal && m_capturing && m_pcapByInterface.contains(interface))
-    {
-        m_pcapByInterface[interface]->Write(Simulator::Now(), header, packet);
-    }
-    if (packet->GetSize() == (tcp ? (bytes[12] >> 4) * 4u : UDP_HEADER_BYTES))
-    {
-        return; // No data: a handshake, an acknowledgement or a reset.
-    }
-    if (sending)
+    // A handshake, an acknowledgement and a reset have none.
+    const bool isData = packet->GetSize() > (tcp ? (bytes[12] >> 4) * 4u : UDP_HEADER_BYTES);
+    if (isData && sending)
     {
         flow.meter.NoteSent(uplink,
                             header.GetIdentification(),
                             header.GetSerializedSize() + packet->GetSize());
     }
-    else
+    else if (isData)
     {
         flow.meter.NoteArrived(uplink, header.GetIdentification());
+    }
+    if (!m_captures)
+    {
+        return;
+    }
+    if (atTerminal)
+    {
+        const auto device = m_terminal->GetObject<Ipv4>()->GetNetDevice(interface);
+        m_captures->WritePcap(PeekPointer(device), header, packet);
+    }
+    if (PacketTrace* trace = m_captures->GetPackets(); trace && sending)
+    {
+        trace->NoteSent(found->second.first, flow, *packet, uplink, isData, tcp ? bytes[13] : 0);
+    }
+    else if (trace)
+    {
+        trace->NoteArrived(*packet);
     }
 }
 
@@ -207,13 +218,9 @@ void
 Attachment::Finish(int64_t id, const Flow& flow)
 {
     m_liveFlows.erase({flow.tcp, flow.serverPort});
-    if (m_capturing && m_packetRows.is_open())
+    if (PacketTrace* trace = m_captures ? m_captures->GetPackets() : nullptr)
     {
-        for (const PacketRecord& packet : flow.meter.packets)
-        {
-            m_packetRows << id << ',' << packet.uplink << ',' << packet.ipBytes << ','
-                         << packet.sentNs << ',' << packet.arrivedNs << '\n';
-        }
+        trace->Finish(id, flow);
     }
 }
 
@@ -234,40 +241,18 @@ Attachment::TakeResult(int64_t id)
 }
 
 void
-Attachment::CapturePackets(const std::string& path)
+Attachment::SetCaptures(Captures* captures)
 {
-    m_packetRows.open(path);
-    m_packetRows << "flow,uplink,ip_bytes,sent_ns,arrived_ns\n";
-}
-
-void
-Attachment::CapturePcap(uint32_t network, const std::string& path)
-{
-    m_pcapByInterface[m_paths.at(network).interface] =
-        PcapHelper().CreateFile(path, std::ios::out, PcapHelper::DLT_RAW);
+    m_captures = captures;
 }
 
 void
 Attachment::MuteCaptures()
 {
-    m_capturing = false;
-}
-
-bool
-Attachment::CloseCaptures()
-{
-    MuteCaptures();
-    if (m_packetRows.is_open())
+    if (m_captures)
     {
-        m_packetRows.close();
+        m_captures->Mute();
     }
-    bool written = m_packetRows.good();
-    for (auto& [interface, file] : m_pcapByInterface)
-    {
-        file->Close();
-        written = written && !file->Fail();
-    }
-    return written;
 }
 
 } // namespace netsel

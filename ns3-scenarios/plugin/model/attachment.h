@@ -9,18 +9,17 @@
 #include "ns3/log.h"
 #include "ns3/node.h"
 
-#include <fstream>
 #include <map>
 
 namespace ns3
 {
 class Ipv4Header;
-class PcapFileWrapper;
-} // namespace ns3
+}
 
 namespace netsel
 {
 
+class Captures;
 class Flow;
 struct Path;
 
@@ -57,14 +56,10 @@ class Attachment
     /// The flow's result as of now. It is kept until this call.
     FlowResult TakeResult(int64_t id);
 
-    /// Write a CSV row for each data packet of each finished flow.
-    void CapturePackets(const std::string& path);
-    /// Capture the flows' packets on one network, as the terminal sees them.
-    void CapturePcap(uint32_t network, const std::string& path);
-    /// Write no more. A forked copy calls this so as to leave its parent's files alone.
+    /// Show the flows' packets to the traces.
+    void SetCaptures(Captures* captures);
+    /// A forked copy calls this so as to leave its parent's files alone.
     void MuteCaptures();
-    /// Returns whether everything was written.
-    bool CloseCaptures();
 
   private:
     void Observe(bool atTerminal,
@@ -79,10 +74,9 @@ class Attachment
     ns3::Ptr<ns3::Node> m_server;
     std::vector<Path> m_paths;
     std::map<int64_t, ns3::Ptr<Flow>> m_flows;
-    std::map<std::pair<bool, uint16_t>, Flow*> m_liveFlows; ///< By TCP or not, and server port.
-    std::ofstream m_packetRows;
-    std::map<uint32_t, ns3::Ptr<ns3::PcapFileWrapper>> m_pcapByInterface;
-    bool m_capturing{true};
+    /// With their ids, by TCP or not, and server port.
+    std::map<std::pair<bool, uint16_t>, std::pair<int64_t, Flow*>> m_liveFlows;
+    Captures* m_captures{nullptr};
 };
 
 } // namespace netsel

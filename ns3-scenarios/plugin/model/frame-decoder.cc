@@ -257,6 +257,11 @@ FrameDecoder::EndFrame(WifiSignal& signal)
                                                 frame.txVector,
                                                 SU_STA_ID,
                                                 m_mpduResults);
+        m_phy.GetState()->NotifyRxPpduOutcome(frame.ppdu,
+                                              {sinr, WToDbm(signal.power)},
+                                              frame.txVector,
+                                              SU_STA_ID,
+                                              m_mpduResults);
     }
     else if (decoded)
     {

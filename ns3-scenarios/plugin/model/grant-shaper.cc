@@ -5,6 +5,7 @@
 #include "ns3/lte-vendor-specific-parameters.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 using namespace ns3;
@@ -30,11 +31,22 @@ GrantShaper::GetTypeId()
     return tid;
 }
 
-GrantShaper::GrantShaper(FfMacSchedSapProvider* scheduler, FfMacSchedSapUser* mac)
+GrantShaper::GrantShaper(FfMacSchedSapProvider* scheduler,
+                         FfMacSchedSapUser* mac,
+                         uint32_t downlinkGroups,
+                         uint32_t uplinkBlocks)
     : m_scheduler(scheduler),
       m_mac(mac),
-      m_amc(CreateObject<LteAmc>())
+      m_amc(CreateObject<LteAmc>()),
+      m_downlinkGroups(downlinkGroups),
+      m_uplinkBlocks(uplinkBlocks)
 {
+}
+
+const BlockMeter&
+GrantShaper::GetBlocks(bool uplink) const
+{
+    return uplink ? m_uplinkBlocks : m_downlinkGroups;
 }
 
 void
@@ -59,6 +71,7 @@ GrantShaper::SchedDlConfigInd(const SchedDlConfigIndParameters& params)
     auto shaped = params;
     for (auto& grant : shaped.m_buildDataList)
     {
+        m_downlinkGroups.NoteGrant(grant.m_rnti, std::popcount(grant.m_dci.m_rbBitmap));
         // Only single blocks at the lowest rates are this small. They get up to five bytes free.
         for (auto& layers : grant.m_rlcPduList)
         {
@@ -126,6 +139,8 @@ GrantShaper::SchedUlConfigInd(const SchedUlConfigIndParameters& params)
     auto shaped = params;
     for (auto& grant : shaped.m_dciList)
     {
+        // Before it is narrowed, as nobody else gets the blocks that it leaves.
+        m_uplinkBlocks.NoteGrant(grant.m_rnti, grant.m_rbLen);
         const auto weak = m_mostBlocks.find(grant.m_rnti);
         const bool narrowed = weak != m_mostBlocks.end() && weak->second < grant.m_rbLen;
         if (narrowed)

@@ -2,6 +2,7 @@
 #ifndef NETSEL_GRANT_SHAPER_H
 #define NETSEL_GRANT_SHAPER_H
 
+#include "block-meter.h"
 #include "fair-shortlist.h"
 
 #include "ns3/ff-mac-sched-sap.h"
@@ -19,6 +20,7 @@ namespace netsel
 /// ns-3 spreads a terminal's power over all the blocks that are free, and skips it if that leaves
 /// too little in each. A real cell gives a weak terminal fewer blocks, and so does this.
 /// ns-3 also makes downlink grants too small for a header, on which acknowledged mode aborts.
+/// As it sees every grant, it also keeps the count of the blocks in use.
 class GrantShaper : public ns3::Object,
                     public ns3::FfMacSchedSapProvider,
                     public ns3::FfMacSchedSapUser
@@ -26,7 +28,11 @@ class GrantShaper : public ns3::Object,
   public:
     static ns3::TypeId GetTypeId();
 
-    GrantShaper(ns3::FfMacSchedSapProvider* scheduler, ns3::FfMacSchedSapUser* mac);
+    GrantShaper(ns3::FfMacSchedSapProvider* scheduler,
+                ns3::FfMacSchedSapUser* mac,
+                uint32_t downlinkGroups,
+                uint32_t uplinkBlocks);
+    const BlockMeter& GetBlocks(bool uplink) const;
     /// Keep the scheduler's shortlist told of each subframe.
     void SetShortlist(ns3::Ptr<FairShortlist> shortlist);
 
@@ -63,6 +69,8 @@ class GrantShaper : public ns3::Object,
     ns3::FfMacSchedSapUser* m_mac;
     ns3::Ptr<ns3::LteAmc> m_amc;
     ns3::Ptr<FairShortlist> m_shortlist;
+    BlockMeter m_downlinkGroups;
+    BlockMeter m_uplinkBlocks;
     std::map<uint16_t, uint8_t> m_mostBlocks;    ///< By RNTI, for weak terminals only.
     std::map<uint16_t, uint32_t> m_backlogBytes; ///< By RNTI: reported, and not yet granted.
 };

@@ -5,6 +5,8 @@
 
 #include "private-member.h"
 
+#include "ns3/lte-rlc-am.h"
+#include "ns3/lte-rlc-um.h"
 #include "ns3/lte-spectrum-phy.h"
 #include "ns3/lte-ue-phy.h"
 #include "ns3/pf-ff-mac-scheduler.h"
@@ -16,6 +18,8 @@ NETSEL_OPEN_MEMBER(ErrorDraws, LteSpectrumPhy, m_random)
 NETSEL_OPEN_MEMBER(ExpectedBlocks, LteSpectrumPhy, m_expectedTbs)
 NETSEL_OPEN_MEMBER(ArrivingBursts, LteSpectrumPhy, m_rxPacketBurstList)
 NETSEL_OPEN_MEMBER(DecodeData, LteSpectrumPhy, EndRxData)
+NETSEL_OPEN_MEMBER(DataSinr, LteSpectrumPhy, m_sinrPerceived)
+NETSEL_OPEN_MEMBER(LastFrameStart, LteSpectrumPhy, m_firstRxStart)
 
 NETSEL_OPEN_MEMBER(PowerDbm, LtePhy, m_txPower)
 NETSEL_OPEN_MEMBER(QueuedBursts, LtePhy, m_packetBurstQueue)
@@ -31,6 +35,11 @@ NETSEL_OPEN_MEMBER(CqiPeriod, LteUePhy, m_p10CqiPeriodicity)
 NETSEL_OPEN_MEMBER(LastCqiTime, LteUePhy, m_p10CqiLast)
 NETSEL_OPEN_MEMBER(SoundingPeriodMs, LteUePhy, m_srsPeriodicity)
 NETSEL_OPEN_MEMBER(SoundingOffsetMs, LteUePhy, m_srsSubframeOffset)
+NETSEL_OPEN_MEMBER(ControlSinr, LteUePhy, m_ctrlSinrForRlf)
+
+NETSEL_OPEN_MEMBER(BufferedBytes, LteRlcUm, m_txBufferSize)
+NETSEL_OPEN_MEMBER(NewBytes, LteRlcAm, m_txonBufferSize)
+NETSEL_OPEN_MEMBER(BytesToRepeat, LteRlcAm, m_retxBufferSize)
 
 NETSEL_OPEN_MEMBER(Backlogs, PfFfMacScheduler, m_rlcBufferReq)
 NETSEL_OPEN_MEMBER(SubbandCqis, PfFfMacScheduler, m_a30CqiRxed)

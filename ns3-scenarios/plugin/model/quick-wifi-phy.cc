@@ -36,6 +36,7 @@ QuickWifiPhy::InstallReceiver(bool isUser)
 void
 QuickWifiPhy::StartTx(Ptr<const WifiPpdu> ppdu)
 {
+    m_signalTransmissionCb(ppdu, ppdu->GetTxVector());
     m_receiver->NoteSending();
     const dBm_u sentDbm = GetTxPowerForTransmission(ppdu) + GetTxGain();
     const dB_u widthDb = RatioToDb(ppdu->GetTxChannelWidth() / 20);

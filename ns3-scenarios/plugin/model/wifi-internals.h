@@ -33,6 +33,8 @@ NETSEL_OPEN_MEMBER(PreamblesHeard, WifiPhy, m_currentPreambleEvents)
 NETSEL_OPEN_MEMBER(FrameBeingDecoded, WifiPhy, m_currentEvent)
 NETSEL_OPEN_MEMBER(SendingEnd, WifiPhy, m_endTxEvent)
 
+NETSEL_OPEN_MEMBER(Psdus, WifiPpdu, m_psdus)
+
 NETSEL_OPEN_MEMBER(SensedBusyEnd, WifiPhyStateHelper, m_endCcaBusy)
 NETSEL_OPEN_MEMBER(SubchannelBusyTimes, HePhy, m_lastPer20MHzDurations)
 

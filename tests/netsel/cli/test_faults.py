@@ -254,11 +254,11 @@ def test_the_disk_fills_during_a_run(bench):
     assert len(netsel.load(rescued).flows) == 4
 
 
-@pytest.mark.parametrize("trace", ["pcap", "packets"])
+@pytest.mark.parametrize("trace", ["pcap", "packets", "radio"])
 def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch, trace):
     def on_a_full_disk(*arguments):
         jobs = plan_jobs(*arguments)
-        for name in "user0-network0.pcap", "packets-0.csv", "probe":
+        for name in "user0-network0.pcap", "packets.csv", "radio.csv", "probe":
             os.symlink("/dev/full", Path(jobs[0].folder, name))
         return jobs
 

@@ -22,6 +22,7 @@ BROKEN_CHAINS = {
     "node 3 is in a routing loop towards 10.0.0.1": [THERE, [2, "10.0.2.2", 2], SERVER],
 }
 MESHES = [("Aodv", 1), ("Aodv", 3), ("Olsr", 3), ("Olsr+static", 3), ("Dsdv", 3)]
+BAD_LOADS = [1.5, -0.1, float("nan"), "busy", [0.5]]
 SEEDS = [(1, 7), (2, 7), (2, 8)]
 
 
@@ -36,6 +37,8 @@ def found(tmp_path_factory):
     probes["early"] = "mesh", {"protocol": "Olsr", "hops": 2, "warmup_s": 1}
     probes["apart"] = "mesh", {"protocol": "Dsdv", "hops": 1, "spacing_m": 500}
     probes |= {f"seed {x} {n}": ("seeded", {"seed": x, "run": n}) for x, n in SEEDS}
+    probes |= {f"load {x}": ("context", {"moves": x == 0.25, "load": x}) for x in (0.25, None)}
+    probes |= {f"load {x}": ("context", {"moves": False, "load": x}) for x in BAD_LOADS}
     folder = tmp_path_factory.mktemp("attached")
     subprocess.run([*COMMAND, folder], input=json.dumps(probes), text=True, check=True, timeout=300)
     return json.loads((folder / "found.json").read_text())
@@ -44,6 +47,18 @@ def found(tmp_path_factory):
 def test_a_download_that_outlasts_its_flow_is_scored_and_stays_on_its_link(found):
     assert all(2.4 < mbps < 3 for mbps in found["unfinished_download"]["mbps"])
     assert found["unfinished_download"]["strays"] == 0
+
+
+def test_context_comes_from_the_scripts_functions_and_its_mobility_model(found):
+    fields = ["load", "sinr_db", "position_m", "speed_mps"]
+    assert [found["load 0.25"][x] for x in fields] == [[0.25], [12], [9, 12], 5]
+    assert [found["load None"][x] for x in fields] == [[None], [12], None, None]
+
+
+@pytest.mark.parametrize("load", BAD_LOADS)
+def test_a_load_that_is_no_share_is_refused(found, load):
+    wanted = f"network 'a': load must return None or a number from 0 to 1, not {load!r}"
+    assert found[f"load {load}"] == wanted
 
 
 @pytest.mark.parametrize("problem", BROKEN_CHAINS)

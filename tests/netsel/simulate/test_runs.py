@@ -125,7 +125,7 @@ def test_traces_change_nothing_and_add_up_to_the_kpis(walking, plain_run, tmp_pa
     netsel.run(walking, "random", seed=3, traces=traces, out=tmp_path)
     result = netsel.load(tmp_path)
     assert_frame_equal(result.flows, plain_run.flows, check_exact=True)
-    delays_s = result.packets.groupby("flow")["delay_s"]
+    delays_s = result.packets.query("measured").groupby("flow")["delay_s"]
     # A TCP flow whose handshake failed has sent no data.
     mean_s = delays_s.mean().reindex(result.flows["flow"])
     loss = (1 - delays_s.count() / delays_s.size()).reindex(result.flows["flow"], fill_value=1)

@@ -39,7 +39,7 @@ def test_sources_send_what_their_models_say(traffic_type, flows, down_kbps, up_k
     world = scenario(
         networks=[OPEN_WIFI], traffic_types=[traffic_type], flows=flows, flow_duration_s=1
     )
-    packets = netsel.record(world, traces=["packets"]).packets
+    packets = netsel.record(world, traces=["packets"]).packets.query("kind == 'data'")
     tcp = traffic_type in (
         "instant-messaging",
         "on-demand-audio",

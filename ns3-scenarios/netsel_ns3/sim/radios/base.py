@@ -18,6 +18,9 @@ class Radio(ABC):
         self.world = world
         self.scenario = world.scenario
 
+    def user_devices(self, site: Site) -> list[Any]:
+        return site.devices[: len(self.scenario.users)]
+
     @abstractmethod
     def build(self, sites: list[Site]) -> Medium:
         """Build the networks of one radio domain, and return the medium that they share.
@@ -28,6 +31,14 @@ class Radio(ABC):
     @abstractmethod
     def finish_attach(self, site: Site) -> bool:
         """Halfway through the warm-up, tell whether all of a site's terminals have attached."""
+
+    @abstractmethod
+    def new_sensors(self, site: Site) -> list[Any]:
+        """For each user, a `RadioSensor` of the plugin, which gives its context and radio trace."""
+
+    @abstractmethod
+    def watch_losses(self, site: Site, trace: Any) -> None:
+        """Tell the plugin's `PacketTrace` of the users' packets that the radios lose."""
 
     def new_bare_path(self, site: Site) -> Any:
         """The plugin's short cut past IP for a site's background load, if this kind has one."""

@@ -50,6 +50,16 @@ class LteRadio(Radio):
                 plugin.MakeLean(site.cell_device, device)
         return True
 
+    def new_sensors(self, site: Site[Lte]) -> list[Any]:
+        sensors = [plugin.LteSensor(device) for device in self.user_devices(site)]
+        for sensor in sensors:
+            sensor.AddCell(site.cell_device)
+        return sensors
+
+    def watch_losses(self, site: Site[Lte], trace: Any) -> None:
+        for device in self.user_devices(site):
+            plugin.WatchLteLosses(trace, site.cell_device, device)
+
     def new_bare_path(self, site: Site[Lte]) -> Any:
         # Only a backhaul this fast can fill the EPC's queues, which lie above its devices.
         if site.network.backhaul.down_mbps > _EPC_LINK_MBPS:

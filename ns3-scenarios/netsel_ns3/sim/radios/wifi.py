@@ -4,6 +4,7 @@ from typing import Any
 
 from netsel_ns3.scenario.networks.wifi import RATE_MANAGERS, Wifi, scan_ms
 from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.world import World
 from netsel_ns3.sim.bindings import load_module, ns, plugin
 from netsel_ns3.sim.defaults import set_from_fields, text_value
 from netsel_ns3.sim.medium import Medium
@@ -20,6 +21,10 @@ _ATTACH_POWER_DBM = 20  # So that a faint radio attaches too, and a loud one dro
 
 class WifiRadio(Radio):
     address_prefix = "21.0"
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._meters: list[Any] = []  # The sensors only point to them.
 
     def build(self, sites: list[Site[Wifi]]) -> Medium:
         any_ofdma = any(site.network.ofdma for site in sites)
@@ -58,6 +63,17 @@ class WifiRadio(Radio):
             for device in (site.cell_device, *site.devices):
                 plugin.HastenRateSearch(device)
         return all(plugin.IsLinkUp(device) for device in site.devices)
+
+    def new_sensors(self, site: Site[Wifi]) -> list[Any]:
+        self._meters.append(plugin.AirtimeMeter(site.cell_device))
+        sensors = [plugin.WifiSensor(device) for device in self.user_devices(site)]
+        for sensor in sensors:
+            sensor.AddCell(self._meters[-1])
+        return sensors
+
+    def watch_losses(self, site: Site[Wifi], trace: Any) -> None:
+        for device in (site.cell_device, *self.user_devices(site)):
+            plugin.WatchWifiLosses(trace, device)
 
     def new_bare_path(self, site: Site[Wifi]) -> Any:
         return plugin.WifiBarePath(*site.backhaul, site.cell_device)

@@ -112,7 +112,7 @@ def test_the_two_directions_fade_apart():
     cell = Lte(name="a", position_m=(450, 0), bandwidth_mhz=1.4, power_dbm=27, propagation=deep)
     overload = {"traffic_types": ["meeting-video"], "flow_duration_s": 30, "flows": 1}
     world = scenario(networks=[cell], users=[Still(position_m=(0, 0))], **overload)
-    packets = netsel.record(world, traces=["packets"]).packets.dropna()
+    packets = netsel.record(world, traces=["packets"]).packets.dropna(subset="delay_s")
     tick = ((packets["sent_s"] + packets["delay_s"]) * 10).astype(int)
     rates = packets.pivot_table("ip_bytes", tick, "uplink", "sum", fill_value=0)
     assert abs(np.corrcoef(rates[True], rates[False])[0, 1]) < 0.3
