@@ -40,6 +40,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in titles]
 
 
+def test_every_field_of_a_traffic_type_is_documented():
+    text = (ROOT / "docs/traffic.md").read_text()
+    assert not {field for field in netsel.Traffic.__struct_fields__ if f"`{field}`" not in text}
+
+
 def test_every_scenario_field_is_documented():
     text = (ROOT / "docs/scenarios.md").read_text()
     records = ("Scenario", "Lte", "Wifi", "Propagation", "Backhaul", "Load", "Waypoints")

@@ -22,6 +22,7 @@ WIFI_CHANNELS = {
     (6, 80): (7,),
     (6, 160): (15,),
 }
+SOURCES = ("voice", "game", "video", "constant")
 ATTRIBUTES = (
     {"ns3::TcpL4Protocol::SocketType": "ns3::TcpBbr"},
     {"ns3::TcpL4Protocol::SocketType": "ns3::TcpNewReno", "ns3::TcpSocketBase::Sack": False},
@@ -56,19 +57,23 @@ def random_scenario(seed, only=None):
     kinds = {"lte": [_lte], "wifi": [_wifi], None: [_lte, _wifi]}[only]
     networks = [draw.choice(kinds)(draw, f"n{i}") for i in range(draw.choice([1, 1, 2, 2, 3]))]
     poisson = {"arrivals": "poisson", "arrival_rate_hz": draw.scale(0.7, 5)}
+    own_lengths = draw.random() < 0.15
     return netsel.Scenario(
         name=f"random-{seed}",
         networks=networks,
         users=draw.several(_route, [1, 1, 1, 2, 3]),
         flows=draw.randint(2, 6),
-        flow_duration_s=draw.scale(0.1, 1),
+        flow_duration_s=None if own_lengths else draw.scale(0.1, 1),
         drain_s=draw.scale(0.01, 0.6),
         warmup_s=draw.choice([1.6, 2, 3]),
         obstacles=draw.several(_obstacle, [0, 0, 1, 2]),
         attributes=draw.choice(ATTRIBUTES) if draw.random() < 0.25 else {},
-        **(poisson if draw.random() < 0.25 else {}),
+        **(poisson if draw.random() < 0.3 and not own_lengths else {}),
         **draw.some(
-            traffic_types=draw.sample(netsel.TRAFFIC_TYPES, draw.randint(1, 4)),
+            traffic_types=[
+                *draw.sample(netsel.TRAFFIC_TYPES, draw.randint(1, 4)),
+                *draw.several(_traffic, [0, 1]),
+            ],
             shared_agent=True,
             world_seed=draw.randint(0, 1000),
             sleep_idle_terminals=False,
@@ -94,6 +99,23 @@ def random_run(seed, scenario):
 def _stricter_mos_table():
     rows = netsel.default_problem(1).mos_table.rows
     return [msgspec.structs.asdict(row) | {"gamma": row.gamma - 0.2} for row in rows]
+
+
+def _traffic(draw):
+    rates = draw.some(down_mbps=draw.scale(0.2, 30), up_mbps=draw.scale(0.2, 3))
+    rates |= draw.some(frames_hz=draw.scale(5, 120), source=draw.choice(SOURCES))
+    frames = [(x / 50, draw.whole(10, 20_000), x % 3 == 2) for x in range(draw.randint(2, 30))]
+    lead_in = {"lead_in_s": draw.scale(0.05, 0.5)}
+    sort = draw.choice(
+        [
+            {"like": draw.choice(["live-video", "online-game"])} | lead_in | rates,
+            {"like": "meeting-video", "frames": frames} | lead_in,
+            {"like": "on-demand-video", "segment_s": draw.scale(0.1, 2)} | lead_in,
+            {"like": "web-browsing", "download_mb": draw.scale(0.001, 2)},
+        ]
+    )
+    others = draw.some(share=draw.scale(0.3, 0.9), deadline_ms=draw.scale(5, 500))
+    return netsel.Traffic(name="own", duration_s=(0.1, draw.scale(0.1, 1)), **sort, **others)
 
 
 def _route(draw):

@@ -36,11 +36,14 @@ _LONGEST_NAME = 100
 
 _MBPS = {"": 1e-6, "k": 1e-3, "m": 1.0, "g": 1e3}
 _RATE_UNIT = re.compile(r"([kmg]?)(b|bits?|bytes?)(?:p|per)?(?:s|sec|second)")
-_SCALES = {
-    "delay_s": dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
+SECONDS = (
+    dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
     | dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3)
     | dict.fromkeys(("us", "µs", "μs", "usec", "microseconds"), 1e-6)
-    | {"ns": 1e-9},
+    | {"ns": 1e-9}
+)
+_SCALES = {
+    "delay_s": SECONDS,
     "loss_rate": dict.fromkeys(("rate", "ratio", "fraction", "share", "probability"), 1.0)
     | {noun + unit: 0.01 for noun in ("", "rate", "ratio") for unit in ("percent", "pct")},
 }

@@ -1,25 +1,22 @@
 """Reads the frames of a user's own traffic type from a CSV file."""
 
 import re
+import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from netsel_analysis.traces.columns import SECONDS
 from netsel_analysis.traces.csv_file import CsvFile, column_key
 from netsel_bridge.errors import InputError
 
 _MAX_BYTES = 64_000_000
-_SECONDS = (
-    dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0)
-    | dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3)
-    | dict.fromkeys(("us", "µs", "μs", "usec", "microseconds"), 1e-6)
-    | {"ns": 1e-9}
-)
 _BYTES = {"b": 1.0, "byte": 1.0, "bytes": 1.0, "bit": 1 / 8, "bits": 1 / 8, "kbit": 125.0}
 _BYTES |= dict.fromkeys(("kb", "kbyte", "kbytes"), 1e3) | {"kib": 1024.0}
 _NOUN = "(?:frame|packet|pkt)?"
 _NAMES = {
-    "time_s": (re.compile(f"{_NOUN}(?:timestamp|time|pts|t)(?:in)?(.*)"), _SECONDS),
+    "time_s": (re.compile(f"{_NOUN}(?:timestamp|time|pts|t)(?:in)?(.*)"), SECONDS),
     "size_bytes": (re.compile(f"{_NOUN}(?:size|length|len)?(?:in)?(.*)"), _BYTES),
 }
 _DIRECTIONS = ("direction", "dir", "uplink")
@@ -31,7 +28,16 @@ def read_frames(path: Path) -> list[tuple[float, int, bool]]:
     file = CsvFile(path, _is_known, _MAX_BYTES)
     columns = dict(_find(file, quantity) for quantity in _NAMES)
     directions = [i for i, name in enumerate(file.header) if column_key(name) in _DIRECTIONS]
-    numbers, texts = file.read(dict.fromkeys(columns, lambda unit: None), directions[:1])
+    factors = {
+        position: partial(_factor, units, scale)
+        for (position, scale), (_, units) in zip(columns.items(), _NAMES.values(), strict=True)
+    }
+    numbers, texts = file.read(factors, directions[:1])
+    unread = [x for i, x in enumerate(file.header) if x and i not in (*columns, *directions[:1])]
+    if unread and not directions:
+        file.notes.append(f"all frames go down, and these are not read: {', '.join(unread)[:300]}")
+    for note in file.notes:
+        warnings.warn(f"{path}: {note}", stacklevel=2)
     times_s, sizes = (x * scale for x, scale in zip(numbers, columns.values(), strict=True))
     words = [column_key(x) for x in texts[0].to_pylist()] if texts else ["down"] * len(sizes)
     faults = {
@@ -57,6 +63,11 @@ def _scale(quantity: str, name: str) -> float | None:
     pattern, units = _NAMES[quantity]
     match = pattern.fullmatch(column_key(name))
     return units.get(match[1]) if match else None
+
+
+def _factor(units: dict[str, float], column_scale: float, unit: str) -> float | None:
+    """What converts a cell with a unit of its own, such as `1.2 s`, to its column's unit."""
+    return units.get(column_key(unit), 0) / column_scale or None
 
 
 def _is_known(name: str) -> bool:

@@ -140,7 +140,7 @@ def load_frames(folder, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "time_s,size_bytes,direction\n0,1500,down\n0.02,500,down\n0.01,100,up\n",
+        "time_s,size_bytes,direction\n0,1.5 kB,down\n20 ms,500,down\n0.01,100,up\n",
         "Capture 3\n\nDir;Frame size (kB);Timestamp [ms]\nDL;1,5;500\n\nUL;0,1;510\nDL;0,5;520\n",
         "time_us\tbits\tuplink\n0\t12000\t0\n5\t0\t0\n10000\t800\t1\n20000\t4000\t0\n",
     ],
