@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "lte-cell-helper.h"
 
+#include "../model/backlog.h"
 #include "../model/foreign-cell-filter.h"
 #include "../model/grant-shaper.h"
 #include "../model/lean-terminal-group.h"
@@ -104,6 +105,12 @@ PrepareBearer(Ptr<NetDevice> cell, Ptr<NetDevice> terminal, uint32_t bufferBytes
                                                  MakeCallback(&WindowKeeper::NoteHeard, keeper));
         }
     }
+    auto backlog = CreateObject<Backlog>();
+    backlog->drop = [down = PeekPointer(cellRlc), up = PeekPointer(terminalRlc)] {
+        DropWaitingPackets(*down);
+        DropWaitingPackets(*up);
+    };
+    terminal->AggregateObject(backlog);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "attachment.h"
 
+#include "backlog.h"
 #include "captures.h"
 #include "packet-trace.h"
 #include "tcp-flow.h"
@@ -221,6 +222,13 @@ Attachment::Finish(int64_t id, const Flow& flow)
     if (PacketTrace* trace = m_captures ? m_captures->GetPackets() : nullptr)
     {
         trace->Finish(id, flow);
+    }
+    const bool isIdle = std::ranges::none_of(m_liveFlows, [&](const auto& live) {
+        return live.second.second->path.device == flow.path.device;
+    });
+    if (auto backlog = flow.path.device->GetObject<Backlog>(); backlog && isIdle)
+    {
+        backlog->drop();
     }
 }
 

@@ -24,6 +24,18 @@ GetRlc(Ptr<Object> bearerOwner)
                           : nullptr;
 }
 
+/// Returns whether there were any.
+bool
+DropAllButFirst(auto& packets, uint32_t& bytes)
+{
+    const bool any = packets.size() > 1;
+    for (; packets.size() > 1; packets.pop_back())
+    {
+        bytes -= packets.back().m_pdu->GetSize();
+    }
+    return any;
+}
+
 } // namespace
 
 Ptr<LteRlc>
@@ -46,6 +58,23 @@ GetWaitingBytes(LteRlc& sender)
         return inside::NewBytes(*acknowledged) + inside::BytesToRepeat(*acknowledged);
     }
     return inside::BufferedBytes(dynamic_cast<LteRlcUm&>(sender));
+}
+
+void
+DropWaitingPackets(LteRlc& sender)
+{
+    if (auto* am = dynamic_cast<LteRlcAm*>(&sender))
+    {
+        if (DropAllButFirst(inside::NewPackets(*am), inside::NewBytes(*am)))
+        {
+            inside::ReportAmBuffer(*am);
+        }
+    }
+    else if (auto& um = dynamic_cast<LteRlcUm&>(sender);
+             DropAllButFirst(inside::BufferedPackets(um), inside::BufferedBytes(um)))
+    {
+        inside::ReportUmBuffer(um);
+    }
 }
 
 } // namespace netsel

@@ -16,6 +16,8 @@ ns3::Ptr<ns3::LteRlc> GetCellRlc(const ns3::LteEnbNetDevice& cell,
                                  const ns3::LteUeNetDevice& terminal);
 /// What waits to be sent, or to be sent again.
 uint32_t GetWaitingBytes(ns3::LteRlc& sender);
+/// Empty the buffer, but for its first packet, which may be partly sent.
+void DropWaitingPackets(ns3::LteRlc& sender);
 
 } // namespace netsel
 
