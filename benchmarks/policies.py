@@ -34,15 +34,24 @@ OUTCOMES = [[OUTCOME_AT(row, k) for k in range(N_NETWORKS)] for row in range(STE
 Loop = Callable[[], object]
 
 
-def step_calls(name: str) -> Loop:
+def step_calls(name: str, flows: list[Flow] = FLOWS) -> Loop:
     policy = make_policy(name, PROBLEM)
 
     def loop() -> None:
-        for flow, outcomes in zip(FLOWS, OUTCOMES, strict=True):
+        for flow, outcomes in zip(flows, OUTCOMES, strict=True):
             network = policy.choose(flow)
             policy.update(flow, network, outcomes[network])
 
     return loop
+
+
+def step_calls_with_context(name: str) -> Loop:
+    drawn = np.random.default_rng(0).random((STEPS, 3, N_NETWORKS)) * [[40], [1], [40]]
+    flows = [
+        Flow(flow.id, flow.traffic_type, 0, 0.0, None, *map(tuple, sensed), (0.0, 0.0), 1.0)
+        for flow, sensed in zip(FLOWS, drawn.tolist(), strict=True)
+    ]
+    return step_calls(name, flows)
 
 
 def step_calls_building_records(name: str) -> Loop:
@@ -128,6 +137,7 @@ def main() -> None:
             "sm-linear": (compiled_run,),
             "sm-cubic": (compiled_run,),
             "kpi-thompson": (step_calls, compiled_run),
+            "linucb": (step_calls, step_calls_with_context, compiled_run),
         }.items()
         for mode in modes
     }

@@ -1,6 +1,6 @@
 """An agent written from docs/protocol.md alone, with pyzmq and msgpack and without netsel.
 
-It keeps a running mean of the MOS for each traffic type and network, and takes the best.
+It keeps a running mean of the reward for each traffic type and network, and takes the best.
 
 Usage: python minimal_agent.py ENDPOINT
 Then:  netsel run two-cell --agent ENDPOINT --out results/minimal
@@ -13,11 +13,11 @@ import msgpack
 import zmq
 
 STEP = 0.3
-HOPEFUL_MOS = 5.0
+HOPEFUL_REWARD = 5.0
 
 
 def serve(endpoint: str) -> None:
-    mean_mos: dict[tuple[str, int], float] = defaultdict(lambda: HOPEFUL_MOS)
+    mean_reward: dict[tuple[str, int], float] = defaultdict(lambda: HOPEFUL_REWARD)
     type_of: dict[int, str] = {}
 
     def answer(message: dict) -> dict:
@@ -25,12 +25,12 @@ def serve(endpoint: str) -> None:
             return {"type": "welcome", "version": 1, "policy": "minimal"}
         for outcome in message.get("outcomes", []):
             key = type_of.pop(outcome["flow"]), outcome["network"]
-            mean_mos[key] += STEP * (outcome["mos"] - mean_mos[key])
+            mean_reward[key] += STEP * (outcome["reward"] - mean_reward[key])
         if message["type"] != "request":
             return {"type": "goodbye"}
         traffic_type = type_of[message["flow"]] = message["traffic_type"]
         usable = [network for network, up in enumerate(message["available"]) if up]
-        best = max(usable, key=lambda network: mean_mos[traffic_type, network])
+        best = max(usable, key=lambda network: mean_reward[traffic_type, network])
         return {"type": "choice", "flow": message["flow"], "network": best}
 
     with zmq.Context() as context, context.socket(zmq.ROUTER) as socket:

@@ -3,6 +3,7 @@ from . import analysis as analysis
 from . import paper as paper
 from .cli import run_script as run_script
 from .estimates.jobs import estimate_cpu_s as estimate_cpu_s
+from .experiments.kept_traces import load_trace as load_trace
 from .experiments.paper import run_paper as run_paper
 from .experiments.report import write_report as write_report
 from .experiments.study import run_study as run_study
@@ -34,6 +35,7 @@ from .exports.ns3 import Obstacle as Obstacle
 from .exports.ns3 import Outage as Outage
 from .exports.ns3 import Propagation as Propagation
 from .exports.ns3 import RandomWaypoint as RandomWaypoint
+from .exports.ns3 import Reward as Reward
 from .exports.ns3 import Scenario as Scenario
 from .exports.ns3 import Still as Still
 from .exports.ns3 import Traffic as Traffic
@@ -45,6 +47,7 @@ from .scenarios.loading import load_scenario as load_scenario
 from .scenarios.problem import problem_of as problem_of
 from .simulate.own_script import attach as attach
 from .simulate.replay import replay as replay
+from .simulate.rescore import rescore as rescore
 from .simulate.rescue import SimulationError as SimulationError
 from .simulate.run import record as record
 from .simulate.run import run as run

@@ -8,19 +8,24 @@ import msgspec
 import numpy as np
 
 from netsel.scenarios.loading import load_scenario
-from netsel.scenarios.problem import problem_of
+from netsel.scenarios.problem import problem_of, workload_problem
+from netsel.scenarios.traffic import with_frames_read
 from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
-from netsel_agent.outcome_table import OutcomeTable
+from netsel_agent.outcome_table import NO_NETWORK, OutcomeTable, is_switch
 from netsel_agent.policies.strongest_signal import StrongestSignal
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_agent.registry import PolicySpec, default_problem
-from netsel_agent.reward import reward_of
 from netsel_agent.runner import flows_of, outcome_reader
 from netsel_analysis.ladder.drawing import draw_table
 from netsel_analysis.models.synthetic import paper_models
 from netsel_bridge.errors import InputError, NetselError
+from netsel_bridge.traffic_types import TRAFFIC_TYPES
+from netsel_ns3.scenario.record import convert
+from netsel_ns3.scenario.reward import Reward
+from netsel_ns3.scenario.traffic import Traffic
+from netsel_ns3.scenario.workload import Workload
 
 try:
     import gymnasium
@@ -30,7 +35,14 @@ except ImportError as error:
 
 Observation = dict[str, Any]
 SIGNAL_RANGE_DB = (-100.0, 200.0)
-_WEAKEST_DB, _STRONGEST_DB = np.array(SIGNAL_RANGE_DB, np.float32)[:, None]
+# The fields of a flow that are observed as numbers. What is unknown is at the low end.
+_RANGES = {
+    "signal_db": SIGNAL_RANGE_DB,
+    "sinr_db": SIGNAL_RANGE_DB,
+    "load": (-1.0, 1.0),
+    "position_m": (-1e7, 1e7),
+    "speed_mps": (-1.0, 1e4),
+}
 MAX_SYNTHETIC_OUTCOMES = 10_000_000
 
 
@@ -47,7 +59,7 @@ class _Run(Protocol):
 
 
 class _SelectionEnv(gymnasium.Env[Observation, Any]):
-    """A step sends one flow over a network. Its reward is the MOS of the flows that then ended."""
+    """A step sends one flow over a network. Its reward is that of the flows that then ended."""
 
     def __init__(self, problem: Problem, n_users: int, fallback: bool, render_mode: None) -> None:
         if render_mode is not None:
@@ -57,10 +69,22 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
         self.problem = problem
         n_networks = len(problem.networks)
         self.action_space = spaces.Discrete(n_networks)
+        sizes = dict.fromkeys(_RANGES, n_networks) | {"position_m": 2, "speed_mps": 1}
+        boxes: dict[str, Any] = {
+            name: spaces.Box(*_RANGES[name], (size,), np.float32) for name, size in sizes.items()
+        }
+        ends = np.cumsum(list(sizes.values())).tolist()
+        self._parts = {x: slice(end - sizes[x], end) for x, end in zip(sizes, ends, strict=True)}
+        self._low = np.concatenate([box.low for box in boxes.values()])
+        self._high = np.concatenate([box.high for box in boxes.values()])
+        self._unknown = self._low.copy()
+        self._unknown[self._parts["position_m"]] = 0.0
+        self._previous: dict[int, int] = {}
         self.observation_space = spaces.Dict(
             traffic_type=spaces.Discrete(len(problem.traffic_types)),
             user=spaces.Discrete(n_users),
-            signal_db=spaces.Box(*SIGNAL_RANGE_DB, (n_networks,), np.float32),
+            previous_network=spaces.Discrete(n_networks + 1),
+            **boxes,
             action_mask=spaces.MultiBinary(n_networks),
         )
         self._fallback = StrongestSignal(problem, 0) if fallback else None
@@ -76,6 +100,7 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
         super().reset(seed=seed)
         self.close()
         run_seed = int(self.np_random.integers(2**31)) if seed is None else seed
+        self._previous = {}
         self._run = self._start(run_seed)
         self._flow = self._advance(self._run)
         if self._flow is None:
@@ -89,6 +114,7 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("no episode is running; call reset()")
         network = self._network_for(flow, action)
         run.answer(network)
+        self._previous[flow.user] = network
         self._flow = self._advance(run)
         finished = run.take_outcomes()
         outcomes = [
@@ -100,7 +126,7 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
         shown = self._flow or flow
         if truncated:
             self.close()
-        reward = float(sum(reward_of(outcome) for _, _, outcome in finished))
+        reward = float(sum(outcome.reward for _, _, outcome in finished))
         info = {"network": network, "outcomes": outcomes, **self._describe(shown)}
         return self._observe(shown), reward, False, truncated, info
 
@@ -134,11 +160,17 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
         return np.array(flow.available or [True] * len(self.problem.networks), np.int8)
 
     def _observe(self, flow: Flow) -> Observation:
-        signal_db = np.array(flow.signal_db or [np.nan] * len(self.problem.networks), np.float32)
+        assert flow.signal_db and flow.sinr_db and flow.load and flow.position_m
+        # In one array, as five small ones would take much of a synthetic step's time.
+        values = (*flow.signal_db, *flow.sinr_db, *flow.load, *flow.position_m, flow.speed_mps)
+        sensed = np.array(values, np.float32)
+        np.copyto(sensed, self._unknown, where=np.isnan(sensed))
+        sensed = np.minimum(np.maximum(sensed, self._low), self._high)
         return {
             "traffic_type": np.int64(self.problem.traffic_types.index(flow.traffic_type)),
             "user": np.int64(flow.user),
-            "signal_db": np.fmin(np.fmax(signal_db, _WEAKEST_DB), _STRONGEST_DB),  # NaN is weakest
+            "previous_network": np.int64(self._previous.get(flow.user, len(flow.load))),
+            **{name: sensed[part] for name, part in self._parts.items()},
             "action_mask": self._mask(flow),
         }
 
@@ -172,9 +204,10 @@ class SyntheticEnv(_SelectionEnv):
         n_networks: int = 5,
         flows: int = 1000,
         epochs: int = 1,
-        traffic_types: Sequence[str] | None = None,
+        traffic_types: Sequence[str | Traffic] | None = None,
         world_seed: int = 0,
         render_mode: None = None,
+        reward: Reward | str = "mos",
     ) -> None:
         problem = default_problem(n_networks)
         most_flows = MAX_SYNTHETIC_OUTCOMES // n_networks
@@ -182,14 +215,19 @@ class SyntheticEnv(_SelectionEnv):
             raise InputError(f"flows must be a whole number from 1 to {most_flows}, not {flows!r}")
         if not (isinstance(epochs, int) and 1 <= epochs <= flows):
             raise InputError(f"epochs must be a whole number from 1 to flows, not {epochs!r}")
-        types = problem.traffic_types if traffic_types is None else tuple(traffic_types)
-        problem = Problem(problem.networks, problem.mos_table, flows, types, epochs - 1)
+        types = TRAFFIC_TYPES if traffic_types is None else traffic_types
+        workload = convert({"flows": 1, "traffic_types": types, "reward": reward}, Workload)
+        types = with_frames_read(workload.traffic_types, Path())
+        workload = msgspec.structs.replace(workload, traffic_types=tuple(types))
+        problem = workload_problem(workload, problem.networks, flows, epochs - 1)
+        self._shares = [entry.share for entry in workload.mix.values()]
         super().__init__(problem, n_users=1, fallback=False, render_mode=render_mode)
         self._models = paper_models(n_networks, epochs, world_seed)
         self._epoch = np.arange(flows) * epochs // flows
 
     def _start(self, seed: int) -> _Run:
-        return _TableRun(draw_table(self._models, self.problem, self._epoch, seed), self.problem)
+        table = draw_table(self._models, self.problem, self._epoch, seed, self._shares)
+        return _TableRun(table, self.problem)
 
 
 class _TableRun:
@@ -197,6 +235,7 @@ class _TableRun:
         self._outcome_at = outcome_reader(table)
         self._flows: Iterator[Flow] = flows_of(table, problem)
         self._flow: Flow | None = None
+        self._previous = NO_NETWORK
         self._outcomes: list[tuple[Flow, int, Outcome]] = []
 
     def next_flow(self) -> Flow | None:
@@ -205,7 +244,8 @@ class _TableRun:
 
     def answer(self, network: int) -> None:
         assert self._flow is not None
-        outcome = self._outcome_at(self._flow.id, network)
+        outcome = self._outcome_at(self._flow.id, network, is_switch(self._previous, network))
+        self._previous = network
         self._outcomes.append((self._flow, network, outcome))
 
     def take_outcomes(self) -> list[tuple[Flow, int, Outcome]]:

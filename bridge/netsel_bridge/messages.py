@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from netsel_bridge.errors import BridgeError, NetselError
 from netsel_bridge.ranges import MAX_KPI, RANGES
+from netsel_bridge.reward_terms import PLAIN_MOS, RewardTerms
 from netsel_bridge.traffic_types import TrafficType
 
 PROTOCOL_VERSION = 1
@@ -45,6 +46,9 @@ class Report(msgspec.Struct, frozen=True):
     completion_s: Time | None = None
     stall_s: Time | None = None
     data_mb: Annotated[float, Meta(ge=0, le=MAX_KPI)] | None = None
+    qoe: Annotated[float, _RANGE_OF["mos"]] | None = None
+    switched: bool = False
+    reward: Annotated[float, _RANGE_OF["reward"]] | None = None
 
 
 class Message(msgspec.Struct, frozen=True, tag_field="type", tag=str.lower):
@@ -64,6 +68,7 @@ class Hello(Message, frozen=True):
     changes: Count | None = None
     mos_table: dict[str, Any] | None = None
     traffic: tuple[TrafficType, ...] = ()
+    reward: RewardTerms = PLAIN_MOS
 
 
 class Welcome(Message, frozen=True):

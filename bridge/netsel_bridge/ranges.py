@@ -3,6 +3,7 @@
 from netsel_bridge.errors import InputError
 
 MAX_KPI = 1e9
+MAX_REWARD = 1e15
 WORST_MOS = 1.0
 BEST_MOS = 5.0
 
@@ -13,6 +14,8 @@ RANGES = {
     "jitter_s": (0.0, MAX_KPI),
     "offered_mbps": (0.0, MAX_KPI),
     "mos": (WORST_MOS, BEST_MOS),
+    "reward": (-MAX_REWARD, MAX_REWARD),
+    "switched_reward": (-MAX_REWARD, MAX_REWARD),
 }
 
 

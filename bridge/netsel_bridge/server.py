@@ -5,6 +5,7 @@ import os
 import socket as posix_socket
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import zmq
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from netsel_bridge.messages import Choice, Done, Error, Goodbye, Hello, Message,
 from netsel_bridge.sockets import close_socket, frame_sender, open_socket, read_key
 
 _MORE = int(zmq.SNDMORE)
+_PER_NETWORK = ("available", "signal_db", "load", "sinr_db")
 
 
 class Server:
@@ -133,21 +135,23 @@ class Server:
     def _join(self, parts: dict[bytes, Request | Done]) -> Request | Done:
         first = next(iter(parts.values()))
         outcomes: list[messages.Report] = []
-        available = [False] * self._n_networks
-        signal_db: list[float | None] = [None] * self._n_networks
+        sensed: dict[str, list[Any]] = {name: [None] * self._n_networks for name in _PER_NETWORK}
+        terminal: dict[str, Any] = {}
         for client, part in parts.items():
             indices = self._networks_of[client]
             if getattr(part, "flow", None) != getattr(first, "flow", None):
                 raise BridgeError("the radio domains disagree about the next flow")
             outcomes += [replace(x, network=indices[x.network]) for x in part.outcomes]
             if isinstance(part, Request):
-                for own, index in enumerate(indices):
-                    available[index], signal_db[index] = part.available[own], part.signal_db[own]
+                for name, values in sensed.items():
+                    for index, value in zip(indices, getattr(part, name) or (), strict=False):
+                        values[index] = value
+                if part.position_m is not None:  # All that know it agree.
+                    terminal = {"position_m": part.position_m, "speed_mps": part.speed_mps}
         if isinstance(first, Done):
             return Done(tuple(outcomes))
-        return replace(
-            first, available=tuple(available), signal_db=tuple(signal_db), outcomes=tuple(outcomes)
-        )
+        joined = {name: tuple(values) for name, values in sensed.items()}
+        return replace(first, **joined, **terminal, outcomes=tuple(outcomes))
 
     def _check_order(self, request: Request) -> None:
         last = self._asked
@@ -200,8 +204,12 @@ def _check_networks(message: Request | Done, count: int) -> None:
     for report in message.outcomes:
         if report.network >= count:
             raise BridgeError(f"flow {report.flow} reports unknown network {report.network}")
-    if type(message) is Request and not len(message.available) == len(message.signal_db) == count:
-        raise BridgeError(f"flow {message.flow}: available and signal_db need {count} entries")
+    if type(message) is Request:
+        if not len(message.available) == len(message.signal_db) == count:
+            raise BridgeError(f"flow {message.flow}: available and signal_db need {count} entries")
+        for values in message.load, message.sinr_db:
+            if values is not None and len(values) != count:
+                raise BridgeError(f"flow {message.flow}: load and sinr_db need {count} entries")
 
 
 class _Only:

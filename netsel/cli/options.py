@@ -22,6 +22,13 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a scenario field. Repeatable."),
 ]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TRACE",
+        help="Keep with each run: packets, radio, signal, context or policy. Repeatable.",
+    ),
+]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Tasks at once. Default: every core.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Simulate on this Dask cluster.")

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 Captures = Annotated[
     list[str] | None,
-    typer.Option("--trace", help="Also keep: packets, radio, pcap, signal or policy. Repeatable."),
+    typer.Option(
+        "--trace", help="Also keep: packets, radio, pcap, signal, context or policy. Repeatable."
+    ),
 ]
 
 

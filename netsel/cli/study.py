@@ -10,6 +10,7 @@ from netsel.cli.estimate import DryRun, NoEstimate, announcer
 from netsel.cli.options import (
     Flows,
     Jobs,
+    Keep,
     Overrides,
     Overwrite,
     ScenarioArg,
@@ -51,6 +52,7 @@ def study(
     flows: Flows = None,
     overrides: Overrides = None,
     trace: Traces = None,
+    keep: Keep = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     out: Annotated[
@@ -81,6 +83,7 @@ def study(
         closed_loop_seeds=closed_loop_seeds,
         paper_horizon=paper_horizon,
         traces=trace or (),
+        keep=keep or (),
         jobs=jobs,
         scheduler=scheduler,
         overwrite=overwrite,

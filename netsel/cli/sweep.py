@@ -8,6 +8,7 @@ from netsel.cli.estimate import DryRun, NoEstimate, announcer
 from netsel.cli.options import (
     Flows,
     Jobs,
+    Keep,
     Out,
     Overrides,
     Overwrite,
@@ -35,6 +36,7 @@ def sweep(
     seeds: Annotated[int, typer.Option(min=1, help="Run seeds 1 to N of each setting.")] = 3,
     flows: Flows = None,
     overrides: Overrides = None,
+    keep: Keep = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
@@ -44,6 +46,7 @@ def sweep(
     """Run policies in closed loop over a grid of scenario fields and policy parameters."""
     from netsel.experiments.sweep import sweep as run_sweep
     from netsel.experiments.sweep_grid import parse_vary
+    from netsel_analysis.ladder.metrics import reward_name
 
     with progress_bar("runs") as progress:
         result = run_sweep(
@@ -54,15 +57,20 @@ def sweep(
             seeds=seeds,
             flows=flows,
             overrides=overrides or (),
+            keep=keep or (),
             jobs=jobs,
             scheduler=scheduler,
             overwrite=overwrite,
             progress=progress,
             announce=announcer(dry_run, no_estimate),
         )
-    three_decimals = dict.fromkeys(("mos", "mos_low", "mos_high"), "{:.3f}".format)
-    typer.echo(result.summary.to_string(index=False, na_rep="-", formatters=three_decimals))
-    typer.echo(f"Mean MOS with its 95% interval over seeds. Every run: {out / 'runs.parquet'}")
+    summary, means = result.summary, "reward and MOS, each with its"
+    intervals = [f"{name}{end}" for name in ("mos", "reward") for end in ("", "_low", "_high")]
+    if reward_name(result.runs) == "MOS":
+        summary, means = summary.drop(columns=intervals[3:]), "MOS with its"
+    three_decimals = dict.fromkeys(intervals, "{:.3f}".format)
+    typer.echo(summary.to_string(index=False, na_rep="-", formatters=three_decimals))
+    typer.echo(f"Mean {means} 95% interval over seeds. Every run: {out / 'runs.parquet'}")
 
     failed = result.runs.dropna(subset="error")
     for run in failed.head(_FAILURES_SHOWN).itertuples():

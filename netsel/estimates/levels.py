@@ -59,7 +59,7 @@ def study_levels_cpu_s(
     for (horizon, trial), own in zip(examples.items(), grids, strict=True):
         scale = scales[horizon]
         tuning_s, judging_s = (
-            _measure_s(trial, x) * scale for x in (steps.mean_mos, steps.all_metrics)
+            _measure_s(trial, x) * scale for x in (steps.mean_scores, steps.all_metrics)
         )
         for candidates, timings in own:
             play_s = agents * _mean_s(timings, len(trial.table) * scale / agents)

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -44,21 +44,29 @@ def run_campaign(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    on_disk: Collection[str] = (),
 ) -> list[Result | Failure]:
     """Return each task's result or failure, in order, running only those not yet in `folder`.
 
     `jobs` tasks run at once, by default one a core; with 1 they run in this process. With the
     address of a Dask `scheduler` they run on its workers. `progress(done, total)` counts the
-    tasks that had to run.
+    tasks that had to run. The tables `on_disk` are stored but not returned, to spare memory.
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}")
     keyed = [(task_key(task), task) for task in tasks]
     unique = dict(keyed)
     runs = Path(folder).resolve() / "runs"
+
+    def lightened(outcome: Result | Failure) -> Result | Failure:
+        if isinstance(outcome, Result):
+            for name in on_disk:
+                outcome.tables.pop(name, None)
+        return outcome
+
     with campaign_folder(folder):
         outcomes: dict[str, Result | Failure] = {
-            key: result for key in unique if (result := _stored(runs / key)) is not None
+            key: lightened(result) for key in unique if (result := _stored(runs / key)) is not None
         }
         if lacking := {
             key: task
@@ -68,7 +76,7 @@ def run_campaign(
             earlier = EarlierRuns(
                 each for each in sorted(runs.glob("*")) if each.name not in unique
             )
-            outcomes |= _from_twins(lacking, earlier, runs)
+            outcomes |= {key: lightened(x) for key, x in _from_twins(lacking, earlier, runs)}
             new = (task.manifest_fields() for key, task in lacking.items() if key not in outcomes)
             if changes := earlier.changes(new):
                 _log.warning("Simulating again, as the stored runs differ in: %s", listed(changes))
@@ -78,7 +86,7 @@ def run_campaign(
             report(0, len(missing))
             with closing(_attempts(missing, _pools[runs.parent], jobs, scheduler)) as attempts:
                 for done, (key, ended) in enumerate(attempts, 1):
-                    outcomes[key] = _store(missing[key], ended, runs / key)
+                    outcomes[key] = lightened(_store(missing[key], ended, runs / key))
                     report(done, len(missing))
         else:
             report(len(unique), len(unique))
@@ -114,14 +122,12 @@ def _attempts(
 
 def _from_twins(
     missing: Mapping[str, RunTask], earlier: EarlierRuns, runs: Path
-) -> dict[str, Result | Failure]:
+) -> Iterator[tuple[str, Result | Failure]]:
     """Store the missing recordings whose packets are already there under another scoring."""
-    made = {}
     for key, task in missing.items():
         stored = map(_stored, () if task.policy else earlier.twins(task.manifest_fields()))
         if twin := next(filter(None, stored), None):
-            made[key] = _store(task, Attempt.of(rescored(twin, task.scenario)), runs / key)
-    return made
+            yield key, _store(task, Attempt.of(rescored(twin, task.scenario)), runs / key)
 
 
 def _stored(run_folder: Path) -> Result | None:

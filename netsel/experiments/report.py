@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
+from netsel.scenarios.traffic import with_curves
 from netsel.store.folders import locked, writing_to
 from netsel.store.results import load
 from netsel_agent.mos import MosTable, default_table
@@ -14,6 +15,8 @@ from netsel_analysis.report.run_page import run_page
 from netsel_analysis.report.study_page import study_page
 from netsel_analysis.traces.reading import read_trace
 from netsel_bridge.errors import InputError
+from netsel_ns3.scenario.record import convert
+from netsel_ns3.scenario.traffic import Traffic
 
 
 def read_traces(paths: Sequence[str | Path]) -> pd.DataFrame | None:
@@ -43,6 +46,9 @@ def write_report(folder: str | Path, traces: Sequence[str | Path] = ()) -> Path:
     elif kind in ("run", "recording"):
         rows = result.manifest["scenario"].get("mos_table")
         table = msgspec.convert({"rows": rows}, MosTable) if rows else default_table()
+        listed = result.manifest["scenario"].get("traffic_types", ())
+        own_types = (convert(x, Traffic).filled() for x in listed if isinstance(x, dict))
+        table = with_curves(table, own_types)
         thin_types = list(filter(table.is_thin, table.traffic_types))
         page = run_page(result.manifest, result.tables, thin_types, measured)
     else:

@@ -10,25 +10,25 @@ import pandas as pd
 from netsel.experiments.campaign import campaign_folder, most_workers, run_campaign
 from netsel.experiments.report import read_traces, write_report
 from netsel.experiments.study_folder import study_mismatch
-from netsel.experiments.study_plan import Plan, make_plan
+from netsel.experiments.study_plan import Plan, make_plan, recorder
 from netsel.experiments.study_work import study_work
 from netsel.scenarios.loading import load_scenario
 from netsel.scenarios.problem import problem_of, with_mos_table
-from netsel.simulate.run import RunTask
 from netsel.simulate.tables import schedule_of
 from netsel.simulate.work import Announce
 from netsel.store.interrupts import ending_signals_wait
 from netsel.store.provenance import scoring_code, simulator_code
 from netsel.store.results import Result, check_folder, claim_to_carry_on, load, new_manifest, save
 from netsel.workers.pool import usable_cores
-from netsel.workers.task import Failure
+from netsel.workers.task import Failure, task_key
+from netsel_agent.columns import MEASURED
 from netsel_agent.problem import Problem
-from netsel_agent.registry import PolicySpec, parse_policy
+from netsel_agent.registry import PolicySpec
 from netsel_analysis.kpis.describe import kpi_tables
 from netsel_analysis.ladder import steps
 from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.ladder.metrics import run_metrics
-from netsel_analysis.ladder.recordings import OUTCOMES, codes
+from netsel_analysis.ladder.recordings import codes
 from netsel_analysis.ladder.trials import Trial, Trials
 from netsel_analysis.verdict.rankings import winners
 from netsel_analysis.verdict.scores import regret_curves
@@ -37,7 +37,8 @@ from netsel_ns3.scenario.scenario import Scenario, why_no_replay
 
 # Given a stage's name, yields its `callback(done, total)`.
 StageProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
-# Simulates the `seed` and `spec` of each row on a level. It adds their `flows`, or their failure.
+# Simulates the `seed` and `spec` of each row on a level. It adds their `flows` and the key of their
+# `run`, with any `context`, or else their failure.
 Simulate = Callable[[str, list[steps.Row]], list[steps.Row]]
 
 
@@ -53,6 +54,7 @@ def run_study(
     closed_loop_seeds: int | None = None,
     paper_horizon: int = 120_000,
     traces: Sequence[str | Path] = (),
+    keep: Sequence[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -80,6 +82,7 @@ def run_study(
         tuning_seeds=tuning_seeds,
         closed_loop_seeds=closed_loop_seeds,
         paper_horizon=paper_horizon,
+        keep=keep,
     )
     manifest = new_manifest(
         "study",
@@ -95,12 +98,10 @@ def run_study(
     if announce:
         check_folder(out, overwrite, "study", mismatch)
         workers = most_workers(jobs, scheduler)
-        announce(
-            study_work(scenario, problem, schedule, plan, _recorder(not obstacle), out, workers)
-        )
+        announce(study_work(scenario, problem, schedule, plan, out, workers))
     with campaign_folder(out):
         claim_to_carry_on(out, "study", overwrite, mismatch)
-        simulate = partial(_simulate, scenario, Path(out), jobs, scheduler, progress)
+        simulate = partial(_simulate, scenario, plan, Path(out), jobs, scheduler, progress)
         cores = jobs or usable_cores()
         tables = _tables(scenario, problem, not obstacle, plan, simulate, measured, cores, progress)
         with ending_signals_wait():
@@ -119,19 +120,21 @@ def _tables(
     jobs: int,
     progress: StageProgress,
 ) -> dict[str, pd.DataFrame]:
-    recorded = _record(simulate, plan, replayable)
+    recorded = _record(simulate, plan, recorder(scenario))
     observed = {row["seed"]: row["flows"] for row in recorded if "flows" in row}
     plan = plan.on_seeds(observed)
     recordings = observed
     if not replayable:
-        recordings = {seed: _on_schedule(scenario, seed, run) for seed, run in observed.items()}
+        recordings = {
+            row["seed"]: _on_schedule(scenario, row) for row in recorded if "flows" in row
+        }
     trials = Trials(problem, recordings, plan.paper_horizon, replayable, scenario.shared_agent)
 
     with progress("tuning") as report:
         total = len(trials.stages) * len(plan.tuning_seeds)
         to_tune_on = _reported(trials.for_tuning(plan.tuning_seeds), total, report)
         entrants = steps.candidates(plan.policies, trials.stages)
-        tried = steps.play(to_tune_on, entrants, steps.mean_mos, jobs)
+        tried = steps.play(to_tune_on, entrants, steps.mean_scores, jobs)
     tuning = steps.tune(tried)
 
     with progress("playing") as report:
@@ -153,12 +156,14 @@ def _tables(
         "tuning": tuning.drop(columns="spec"),
         "regret_curves": regret_curves(scores),
         "failures": _stacked(*map(steps.failures, (tried, played, unrecorded, closed))),
+        "runs": _run_index(recorded, closed),
         **kpi_tables(flows, thin_types, measured),
     }
 
 
 def _simulate(
     scenario: Scenario,
+    plan: Plan,
     out: Path,
     jobs: int | None,
     scheduler: str | None,
@@ -166,26 +171,32 @@ def _simulate(
     level: str,
     rows: list[steps.Row],
 ) -> list[steps.Row]:
-    tasks = [RunTask(scenario, row["seed"], row["spec"]) for row in rows]
+    tasks = [plan.task(scenario, row["seed"], row["spec"]) for row in rows]
+    on_disk = [name for name in plan.kept_traces if name != "context" or level != "recording"]
     with progress(level) as report:
-        results = run_campaign(tasks, out, jobs=jobs, scheduler=scheduler, progress=report)
+        results = run_campaign(
+            tasks, out, jobs=jobs, scheduler=scheduler, progress=report, on_disk=on_disk
+        )
     endings = [
         {"message": x.message, "command": x.command}
         if isinstance(x, Failure)
-        else {"flows": x.flows}
-        for x in results
+        else x.tables | {"run": task_key(task)}
+        for task, x in zip(tasks, results, strict=True)
     ]
     stage = {"horizon": "scenario", "level": level, "pooled": 1}
     return [row | stage | ending for row, ending in zip(rows, endings, strict=True)]
 
 
-def _recorder(replayable: bool) -> PolicySpec | None:
-    """Where replay is not valid, `random` samples the networks in place of a recording."""
-    return None if replayable else parse_policy("random")
+def _run_index(recorded: list[steps.Row], closed: pd.DataFrame) -> pd.DataFrame:
+    """The folder under `runs/` of each simulation that finished."""
+    columns = ["level", "settings", "policy", "candidate", "seed", "run"]
+    recordings = pd.DataFrame(recorded, columns=columns).assign(policy="recording")
+    index = _stacked(recordings.assign(settings="", candidate=""), closed.reindex(columns=columns))
+    return index.dropna(subset="run").reset_index(drop=True)
 
 
-def _record(simulate: Simulate, plan: Plan, replayable: bool) -> list[steps.Row]:
-    spec, seeds = _recorder(replayable), [*plan.tuning_seeds, *plan.seeds]
+def _record(simulate: Simulate, plan: Plan, spec: PolicySpec | None) -> list[steps.Row]:
+    seeds = [*plan.tuning_seeds, *plan.seeds]
     recorded = simulate("recording", [{"seed": seed, "spec": spec} for seed in seeds])
     for role, needed in (("tuning", plan.tuning_seeds), ("judging", plan.seeds)):
         own = [row for row in recorded if row["seed"] in needed]
@@ -197,11 +208,12 @@ def _record(simulate: Simulate, plan: Plan, replayable: bool) -> list[steps.Row]
     return recorded
 
 
-def _on_schedule(scenario: Scenario, seed: int, run: pd.DataFrame) -> pd.DataFrame:
+def _on_schedule(scenario: Scenario, run: steps.Row) -> pd.DataFrame:
     """A run in the shape of a recording, with no outcome for the networks it did not choose."""
-    keys = ["flow", "network"]
-    outcomes = run.loc[run["available"], [*keys, *OUTCOMES]]
-    return schedule_of(scenario, seed).merge(outcomes, on=keys, how="left")
+    keys, flows = ["flow", "network"], run["flows"]
+    sensed = run["context"].drop(columns=["available", "signal_db"])
+    schedule = schedule_of(scenario, run["seed"]).merge(sensed, on=keys, how="left")
+    return schedule.merge(flows.loc[flows["available"], [*keys, *MEASURED]], on=keys, how="left")
 
 
 def _close_the_loop(
@@ -234,11 +246,14 @@ def _close_the_loop(
         ],
     )
     for run in runs:
+        run.pop("context", None)
         if "flows" in run:
             flows = run.pop("flows").sort_values("flow")
-            user, mos = flows["user"].to_numpy(int), flows["mos"].to_numpy(float)
+            user, scores = flows["user"].to_numpy(int), flows[["mos", "reward"]].to_numpy(float)
             choices = codes(flows["network"], networks)
-            run |= run_metrics(user, choices, mos, yardsticks.get(run["seed"]))
+            run |= run_metrics(
+                user, choices, scores[:, 0], scores[:, 1], yardsticks.get(run["seed"])
+            )
     return steps.runs_table(runs)
 
 

@@ -13,6 +13,7 @@ _PARTS = {
     "closed_loop": "closed-loop policies",
     "closed_loop_seeds": "closed-loop seeds",
     "measured_traces": "measured traces",
+    "kept_traces": "kept traces",
 }
 
 

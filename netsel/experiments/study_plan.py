@@ -1,15 +1,22 @@
 """What a study will run, checked and declared before anything is simulated."""
 
+import logging
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
+from netsel.experiments.kept_traces import kept_traces
+from netsel.simulate.run import RunTask
 from netsel_agent.context import projected_features
 from netsel_agent.policies import PAPER_POLICIES
 from netsel_agent.problem import Problem
-from netsel_agent.registry import PolicySpec, build_policy, parse_policy, tuning_grid
+from netsel_agent.registry import PolicySpec, build_policy, parse_policy, tuning_grid, why_unfit
+from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.verdict.contrasts import MAX_CONTRASTS
 from netsel_bridge.errors import InputError
+from netsel_ns3.scenario.scenario import Scenario, why_no_replay
+
+_log = logging.getLogger("netsel")
 
 # Each role counts up from its own first seed, so more seeds never renumber the earlier ones.
 FIRST_TUNING_SEED = 200
@@ -24,7 +31,7 @@ DEFAULT_CLOSED_LOOP_SEEDS = 6
 DEFAULT_POLICIES = (
     *PAPER_POLICIES,
     *("m-ucb", "kpi-thompson", "discounted-ucb", "sliding-window-ucb", "thompson", "exp3"),
-    *("per-type:ucb1", "random", "wifi-first", "strongest-signal"),
+    *("linucb", "per-type:ucb1", "random", "wifi-first", "strongest-signal"),
 )
 DEFAULT_CLAIMS = {
     ("sm-quadratic", "ucb1"): "context helps",
@@ -47,6 +54,15 @@ class Plan:
     tuning_seeds: list[int]
     closed_loop_seeds: list[int]
     paper_horizon: int
+    margin: float  # the smallest lead that matters
+    left_out: dict[str, str]  # by default policy: why it cannot serve the reward
+    kept_traces: list[str]
+
+    def task(self, scenario: Scenario, seed: int, spec: PolicySpec | None) -> RunTask:
+        captures = [name for name in self.kept_traces if spec or name != "policy"]
+        if spec and spec == recorder(scenario):
+            captures = kept_traces([*captures, "context"])  # Its flows show one network's only.
+        return RunTask(scenario, seed, spec, captures=tuple(captures))
 
     def on_seeds(self, recorded: Container[int]) -> "Plan":
         """The plan without the seeds that have no recording."""
@@ -56,6 +72,11 @@ class Plan:
             tuning_seeds=[seed for seed in self.tuning_seeds if seed in recorded],
             closed_loop_seeds=[seed for seed in self.closed_loop_seeds if seed in recorded],
         )
+
+
+def recorder(scenario: Scenario) -> PolicySpec | None:
+    """Where replay is not valid, `random` samples the networks in place of a recording."""
+    return parse_policy("random") if why_no_replay(scenario) else None
 
 
 def make_plan(
@@ -69,6 +90,7 @@ def make_plan(
     tuning_seeds: int,
     closed_loop_seeds: int | None,
     paper_horizon: int,
+    keep: Sequence[str] = (),
 ) -> Plan:
     if closed_loop_seeds is None:
         closed_loop_seeds = min(seeds, DEFAULT_CLOSED_LOOP_SEEDS) if replayable else seeds
@@ -87,14 +109,21 @@ def make_plan(
         return spec.label
 
     fixed = [f"fixed:{name}" for name in problem.network_names if replayable and "," not in name]
+    left_out = {}
     for text in policies or (*DEFAULT_POLICIES, *fixed):
-        include(text)
+        if not policies and (reason := why_unfit(parse_policy(text), problem)):
+            left_out[text] = reason
+        else:
+            include(text)
     pairs = [(include(first), include(second)) for first, second in map(_sides, contrasts)]
     in_closed_loop = [include(text) for text in closed_loop]
     pairs = _checked_pairs(pairs or _default_pairs(list(specs)))
     _check_range("the number of policies", len(specs), 1, MAX_POLICIES)
     for spec in specs.values():  # a policy that cannot be built fails now, not after hours
         build_policy(tuning_grid(spec, problem)[0], problem, 0)
+
+    for policy, reason in left_out.items():
+        _log.warning("The study leaves out %s: %s.", policy, reason)
 
     in_contrasts = [policy for pair in pairs for policy in pair]
     in_closed_loop = in_closed_loop or (in_contrasts if replayable else []) or list(specs)
@@ -108,6 +137,9 @@ def make_plan(
         tuning_seeds=list(range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning_seeds)),
         closed_loop_seeds=judging[:closed_loop_seeds],
         paper_horizon=paper_horizon,
+        margin=MARGIN_MOS * problem.reward.mos_point,
+        left_out=left_out,
+        kept_traces=kept_traces(keep),
     )
 
 

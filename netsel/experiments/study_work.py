@@ -7,12 +7,11 @@ import pandas as pd
 
 from netsel.estimates.levels import study_levels_cpu_s
 from netsel.experiments.campaign import is_stored, still_to_run
-from netsel.experiments.study_plan import Plan
-from netsel.simulate.run import RunTask
+from netsel.experiments.study_plan import Plan, recorder
 from netsel.simulate.work import Work
 from netsel.workers.task import task_key
 from netsel_agent.problem import Problem
-from netsel_agent.registry import PolicySpec, tuning_grid
+from netsel_agent.registry import tuning_grid
 from netsel_ns3.scenario.scenario import Scenario
 
 
@@ -21,24 +20,23 @@ def study_work(
     problem: Problem,
     schedule: pd.DataFrame,
     plan: Plan,
-    recorder: PolicySpec | None,
     out: str | Path,
     workers: int,
 ) -> Work:
-    """`recorder` samples the networks in place of a recording, where replay is not valid."""
-    replayable = recorder is None
-    tasks = [RunTask(scenario, x, recorder) for x in (*plan.tuning_seeds, *plan.seeds)]
+    sampler = recorder(scenario)
+    replayable = sampler is None
+    tasks = [plan.task(scenario, x, sampler) for x in (*plan.tuning_seeds, *plan.seeds)]
     recordings = still_to_run({task_key(task): task for task in tasks}, out)
     runs = list(recordings)
     # On the same tuning seeds, tuning picks the candidate that it picked before.
     is_retuned = any(task.seed in plan.tuning_seeds for task in recordings)
     seeds = plan.closed_loop_seeds + plan.tuning_seeds * (not replayable)
     for policy in plan.policies:
-        if policy.label not in plan.closed_loop or policy == recorder:
+        if policy.label not in plan.closed_loop or policy == sampler:
             continue
         grid = tuning_grid(policy, problem)
         for seed in seeds:
-            tasks = [RunTask(scenario, seed, candidate) for candidate in grid]
+            tasks = [plan.task(scenario, seed, candidate) for candidate in grid]
             if is_retuned or not any(is_stored(out, task_key(task)) for task in tasks):
                 # Without replay, the paper level's pick runs too. It may be the same one.
                 may_differ = not replayable and len(grid) > 1 and seed in plan.seeds

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from netsel.experiments.campaign import campaign_folder, most_workers, run_campaign, still_to_run
+from netsel.experiments.kept_traces import kept_traces
 from netsel.experiments.sweep_grid import settings_of
 from netsel.scenarios.problem import mos_table_of
 from netsel.simulate.run import RunTask
@@ -20,7 +21,8 @@ from netsel.workers.task import Failure, task_key
 from netsel_agent.parameters import parse_value
 from netsel_analysis.intervals import estimate
 
-_MEANS = ["mos", "mos_unrounded", "throughput_mbps", "delay_s", "loss_rate"]
+_MEANS = ["mos", "mos_unrounded", "qoe", "reward", "throughput_mbps", "delay_s", "loss_rate"]
+_RENAMED = {"reward": "reward_rule"}  # A varied key, whose name a mean has taken.
 
 
 def sweep(
@@ -32,6 +34,7 @@ def sweep(
     seeds: int = 3,
     flows: int | None = None,
     overrides: Sequence[str] = (),
+    keep: Sequence[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -42,11 +45,13 @@ def sweep(
 
     A key of `vary` is a scenario field or "policy.PARAMETER". The table `runs` has a row per run,
     failed ones included, and `summary` a row per setting. A failed run makes the result incomplete.
+    `keep` names the traces to store with each run, for `load_trace`.
     """
-    varied = list(vary or {})
+    varied = {key: _RENAMED.get(key, key) for key in vary or {}}
     settings = settings_of(scenario, policies, vary or {}, seeds, flows, overrides)
     points = [(setting, seed) for setting in settings for seed in range(1, seeds + 1)]
-    tasks = [RunTask(setting.scenario, seed, setting.policy) for setting, seed in points]
+    kept = tuple(kept_traces(keep))
+    tasks = [RunTask(each.scenario, seed, each.policy, captures=kept) for each, seed in points]
     keys = [task_key(task) for task in tasks]
     by_key = dict(zip(keys, tasks, strict=True))
     mismatch = partial(_mismatch, Path(out), by_key)
@@ -55,11 +60,16 @@ def sweep(
         announce(Work(still_to_run(by_key, out), most_workers(jobs, scheduler)))
     with campaign_folder(out):
         overwrite = claim_to_carry_on(out, "sweep", overwrite, mismatch)
-        outcomes = run_campaign(tasks, out, jobs=jobs, scheduler=scheduler, progress=progress)
+        outcomes = run_campaign(
+            tasks, out, jobs=jobs, scheduler=scheduler, progress=progress, on_disk=kept
+        )
         runs = pd.DataFrame(
             {
                 "policy": [setting.policy_text for setting, _ in points],
-                **{key: _column([each.values.get(key) for each, _ in points]) for key in varied},
+                **{
+                    column: _column([each.values.get(key) for each, _ in points])
+                    for key, column in varied.items()
+                },
                 "seed": [seed for _, seed in points],
                 **pd.DataFrame(map(_means, outcomes), columns=_MEANS, dtype=float),
                 "error": pd.array([getattr(each, "message", None) for each in outcomes], "string"),
@@ -72,14 +82,17 @@ def sweep(
             complete=runs["error"].isna().all(),
             scenario=str(scenario),
             overrides=overrides,
-            varied=varied,
+            varied=list(varied),
+            kept_traces=kept,
             runs=keys,
             mos_tables=list(dict.fromkeys(mos_table_of(each.scenario) for each in settings)),
             user_policies={
                 x.policy_text: x.policy for x in settings if x.policy.source is not None
             },
         )
-        result = Result(manifest, {"runs": runs, "summary": _summary(runs, ["policy", *varied])})
+        result = Result(
+            manifest, {"runs": runs, "summary": _summary(runs, ["policy", *varied.values()])}
+        )
         with ending_signals_wait():
             save(result, out, overwrite)
     return result
@@ -114,9 +127,11 @@ def _means(outcome: Result | Failure) -> dict[str, float]:
 def _summary(runs: pd.DataFrame, setting_columns: list[str]) -> pd.DataFrame:
     rows = []
     for _, group in runs.groupby(setting_columns, dropna=False, sort=False):
-        mos = estimate(group["mos"])
+        mos, reward = estimate(group["mos"]), estimate(group["reward"])
         failed = int(group["error"].notna().sum())
-        rows.append((group.index[0], mos.seeds, failed, mos.mean, *mos.interval()))
+        means = mos.mean, *mos.interval(), reward.mean, *reward.interval()
+        rows.append((group.index[0], mos.seeds, failed, *means))
     columns = ["row", "seeds", "failed", "mos", "mos_low", "mos_high"]
+    columns += ["reward", "reward_low", "reward_high"]
     figures = pd.DataFrame(rows, columns=columns).set_index("row")
     return runs[setting_columns].join(figures, how="inner").reset_index(drop=True)

@@ -6,6 +6,7 @@ from netsel_ns3.scenario.networks.parts import Load as Load
 from netsel_ns3.scenario.networks.parts import Outage as Outage
 from netsel_ns3.scenario.networks.parts import Propagation as Propagation
 from netsel_ns3.scenario.record import replace as replace
+from netsel_ns3.scenario.reward import Reward as Reward
 from netsel_ns3.scenario.routes import Ns2Trace as Ns2Trace
 from netsel_ns3.scenario.routes import RandomWaypoint as RandomWaypoint
 from netsel_ns3.scenario.routes import Still as Still

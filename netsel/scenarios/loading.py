@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from netsel.scenarios.problem import problem_of
+from netsel.scenarios.reward import with_function_read
 from netsel.scenarios.shipped import shipped_scenarios
 from netsel.scenarios.traffic import with_frames_read
 from netsel_agent.user_files.running import run_afresh
@@ -18,9 +19,12 @@ from netsel_bridge.messages import describe
 from netsel_ns3.scenario.attributes import check_attributes
 from netsel_ns3.scenario.ns2_mobility import with_mobility_read
 from netsel_ns3.scenario.record import convert, replace
+from netsel_ns3.scenario.reward import as_reward
 from netsel_ns3.scenario.scenario import Scenario
 
 MAX_FILE_BYTES = 64 << 20
+# The fields whose keys the user chooses. Such a key may hold dots.
+_OPEN_TABLES = ("attributes", "reward.cost_per_mb", "reward.cost_per_flow")
 
 
 def load_scenario(
@@ -105,7 +109,10 @@ def _resolve(scenario: Scenario, folder: Path) -> Scenario:
     if isinstance(mos_table, str):
         mos_table = read_mos_table(folder / mos_table).rows
     traffic_types = with_frames_read(scenario.traffic_types, folder)
-    return replace(scenario, users=users, mos_table=mos_table, traffic_types=traffic_types)
+    reward = with_function_read(scenario.reward, folder)
+    return replace(
+        scenario, users=users, mos_table=mos_table, traffic_types=traffic_types, reward=reward
+    )
 
 
 def _apply(fields: dict[str, Any], override: str) -> None:
@@ -113,10 +120,13 @@ def _apply(fields: dict[str, Any], override: str) -> None:
     if not equals:
         raise InputError(f"--set takes KEY=VALUE, not {override!r}")
     holder: Any = fields
-    *parents, last = key.split(".", 1) if key.startswith("attributes.") else key.split(".")
+    table = next((x for x in _OPEN_TABLES if key.lower().replace("-", "_").startswith(f"{x}.")), "")
+    *parents, last = key.split(".", table.count(".") + 1 if table else -1)
+    if parents and parents[0].lower() == "reward" and isinstance(fields["reward"], str):
+        fields["reward"] = msgspec.to_builtins(as_reward(fields["reward"]))  # Of an earlier --set.
     for part in parents:
         holder = holder[_slot(holder, part, key)]
-    slot = last if holder is fields["attributes"] else _slot(holder, last, key)
+    slot = last if table else _slot(holder, last, key)
     try:
         holder[slot] = msgspec.toml.decode(f"value = {text}")["value"]
     except msgspec.DecodeError:

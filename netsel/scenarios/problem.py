@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
+from netsel.scenarios.reward import with_reward
 from netsel.scenarios.traffic import with_curves
 from netsel_agent.mos import MosTable, default_table
 from netsel_agent.problem import Network, Problem
@@ -30,7 +31,8 @@ def workload_problem(
 ) -> Problem:
     traffic = tuple(entry.type for entry in workload.mix.values())
     table = with_curves(mos_table_of(workload), traffic)
-    return Problem(networks, table, horizon, workload.distinct_traffic_types, changes, traffic)
+    problem = Problem(networks, table, horizon, workload.distinct_traffic_types, changes, traffic)
+    return with_reward(problem, workload.reward)
 
 
 def mos_table_of(workload: Workload) -> MosTable:

@@ -54,7 +54,7 @@ class RemoteDecider:
 
     def decide(self, flow: Flow, finished: Finished) -> int:
         assert flow.available is not None and flow.signal_db is not None
-        signal_db = tuple(None if math.isnan(x) else x for x in flow.signal_db)
+        has_position = flow.position_m and not math.isnan(flow.position_m[0])
         outcomes = tuple(report for _, report in finished)
         network = self._client.ask(
             Request(
@@ -63,8 +63,12 @@ class RemoteDecider:
                 flow.time_s,
                 flow.traffic_type,
                 flow.available,
-                signal_db,
+                tuple(map(_or_none, flow.signal_db)),
                 outcomes,
+                flow.load and tuple(map(_or_none, flow.load)),
+                flow.sinr_db and tuple(map(_or_none, flow.sinr_db)),
+                flow.position_m if has_position else None,
+                _or_none(flow.speed_mps),
             )
         )
         if network is None:
@@ -73,6 +77,10 @@ class RemoteDecider:
 
     def finish(self, finished: Finished) -> None:
         self._client.finish(Done(tuple(report for _, report in finished)))
+
+
+def _or_none(value: float | None) -> float | None:
+    return None if value is None or math.isnan(value) else value
 
 
 def hello_of(problem: Problem, seed: int, users: int = 1, shared_agent: bool = False) -> Hello:
@@ -87,6 +95,7 @@ def hello_of(problem: Problem, seed: int, users: int = 1, shared_agent: bool = F
         problem.changes,
         msgspec.to_builtins(problem.mos_table),
         problem.traffic,
+        problem.reward,
     )
 
 
@@ -107,4 +116,5 @@ def problem_in(hello: Hello) -> Problem:
         hello.traffic_types,
         hello.changes,
         hello.traffic,
+        hello.reward,
     )

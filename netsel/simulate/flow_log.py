@@ -24,9 +24,11 @@ _NOT_SENT = {
     "data_mb": 0.0,
     "mos": 1.0,
     "mos_unrounded": 1.0,
+    "qoe": 1.0,
 }
-KPIS = tuple(_NOT_SENT)
-_REPORTED = KPIS[:-1]
+KPIS = (*_NOT_SENT, "reward")
+PER_NETWORK_CONTEXT = ("signal_db", "load", "sinr_db")
+PER_FLOW_CONTEXT = ("x_m", "y_m", "speed_mps")
 NONE = -1
 
 
@@ -42,26 +44,32 @@ class FlowLog:
             "start_s": array("d"),
             "traffic_type": array("i"),
             "chosen": array("i"),
+            "previous": array("i"),
+            **{name: array("d") for name in PER_FLOW_CONTEXT},
         }
         self._per_network: dict[str, array] = {
             "available": array("B"),
-            "signal_db": array("d"),
+            **{name: array("d") for name in PER_NETWORK_CONTEXT},
             "outcome": array("i"),
         }
-        self._outcomes = array("d", _NOT_SENT.values())
+        self._outcomes = array("d", [*_NOT_SENT.values(), problem.reward.lowest])
 
-    def add_flow(self, flow: Flow, chosen: int) -> None:
-        assert flow.available is not None and flow.signal_db is not None
-        values = flow.id, flow.user, flow.time_s, self._type_index[flow.traffic_type], chosen
+    def add_flow(self, flow: Flow, chosen: int, previous: int) -> None:
+        """`previous` is the last network that the flow's user chose."""
+        assert flow.position_m is not None
+        values = (
+            *(flow.id, flow.user, flow.time_s, self._type_index[flow.traffic_type]),
+            *(chosen, previous, *flow.position_m, flow.speed_mps),
+        )
         for column, value in zip(self._per_flow.values(), values, strict=True):
             column.append(value)
-        self._per_network["available"].extend(flow.available)
-        self._per_network["signal_db"].extend(flow.signal_db)
+        for name in "available", *PER_NETWORK_CONTEXT:
+            self._per_network[name].extend(getattr(flow, name))
         self._per_network["outcome"].extend([NONE] * self._n_networks)
 
     def add_outcome(self, report: Report, unrounded_mos: float) -> None:
-        values = (getattr(report, name) for name in _REPORTED)
-        self._outcomes.extend([*(math.nan if x is None else x for x in values), unrounded_mos])
+        values = (unrounded_mos if x == "mos_unrounded" else getattr(report, x) for x in KPIS)
+        self._outcomes.extend([math.nan if x is None else x for x in values])
         row = len(self._outcomes) // len(KPIS) - 1
         self._per_network["outcome"][self._cell(report)] = row
 

@@ -13,13 +13,14 @@ import msgspec
 import numpy as np
 
 from netsel.scenarios.problem import workload_problem
+from netsel.scenarios.reward import with_function_read
 from netsel.scenarios.traffic import with_frames_read
 from netsel.simulate.deciders import hello_of
 from netsel.simulate.own_script_agent import AgentJob
 from netsel.store.interrupts import ending_signals_interrupt
 from netsel.store.results import Result, claim_folder, load
 from netsel_agent.problem import Network
-from netsel_agent.registry import parse_policy
+from netsel_agent.registry import check_reward, parse_policy
 from netsel_bridge.client import Client
 from netsel_bridge.errors import BridgeError, NetselError
 from netsel_ns3.process.launcher import ns3_environment, private_folder
@@ -57,9 +58,11 @@ class Attachment:
 
         workload: Workload = convert(flow_fields, Workload)
         workload = replace(workload, traffic_types=with_frames_read(workload.traffic_types, Path()))
+        workload = replace(workload, reward=with_function_read(workload.reward, Path()))
         networks = tuple(Network(access.name, access.technology) for access in self._networks)
         problem = workload_problem(workload, networks, workload.flows, len(changes_s) or None)
         spec = parse_policy(policy)
+        check_reward(spec, problem)
         claim_folder(out, overwrite)
         if "warmup_s" not in flow_fields:
             workload = replace(workload, warmup_s=self._reachability.warm_up(workload.warmup_s))

@@ -13,6 +13,7 @@ from typing import TextIO
 import msgspec
 import numpy as np
 
+from netsel.scenarios.reward import with_reward
 from netsel.simulate.deciders import LocalDecider, problem_in
 from netsel.simulate.rescue import failure, save_or_rescue
 from netsel.simulate.session import Session, steer
@@ -47,7 +48,7 @@ def serve(job: AgentJob, endpoint: str, script: TextIO) -> None:
     with Server(endpoint, watch=watch) as server:
         print("listening", file=script, flush=True)
         hello = server.accept()
-        session = Session(server, problem_in(hello))
+        session = Session(server, with_reward(problem_in(hello), job.workload.reward))
         try:
             decider = LocalDecider(job.policy, hello)
             server.welcome(decider.label)

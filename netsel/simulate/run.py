@@ -16,6 +16,7 @@ from netsel.simulate.rescue import failure, save_or_rescue
 from netsel.simulate.session import Decider, Progress
 from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
+from netsel.simulate.tables import context_table
 from netsel.simulate.work import Announce, Work
 from netsel.store.changes import deciding_fields
 from netsel.store.folders import locked, writing_to
@@ -146,6 +147,8 @@ def _result(simulators: Simulators, decider: Decider | None, fields: dict[str, A
     kind = "run" if decider else "recording"
     manifest = new_manifest(kind, complete=simulators.session.finished, **fields)
     result = Result(manifest, simulators.tables())
+    if "context" in simulators.spec.captures:
+        result.tables["context"] = context_table(simulators.session)
     if isinstance(decider, RemoteDecider):
         result.manifest["policy"]["name"] = decider.label
     if isinstance(decider, LocalDecider) and decider.states:

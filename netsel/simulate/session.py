@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from msgspec.structs import replace
-
 from netsel.simulate.flow_log import NONE, FlowLog
-from netsel_agent.mos import round_mos
+from netsel.simulate.outcome_scores import scored
+from netsel_agent.outcome_table import is_switch
 from netsel_agent.policy import checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_bridge.errors import BridgeError, unknown_name
@@ -36,8 +35,10 @@ class Session:
         self.finished = False
         self._server = server
         self._asked: Flow | None = None
-        self._answered: Flow | None = None
-        self._awaited: dict[tuple[int, int], Flow] = {}
+        self._previous: dict[int, int] = {}  # By user: the last network chosen.
+        # Each is a flow with its user's network before it.
+        self._answered: tuple[Flow, int] | None = None
+        self._awaited: dict[tuple[int, int], tuple[Flow, int]] = {}
         self._fresh: Finished = []
 
     def next_flow(self) -> Flow | None:
@@ -77,16 +78,22 @@ class Session:
     def _send(self, networks: Collection[int], chosen: int = NONE) -> None:
         flow, self._asked = self._asked, None
         assert flow is not None
-        self._answered = flow
-        self.log.add_flow(flow, chosen)
+        previous = self._previous.get(flow.user, NONE)
+        if chosen != NONE:
+            self._previous[flow.user] = chosen
+        self._answered = flow, previous
+        self.log.add_flow(flow, chosen, previous)
         for network in networks:
-            self._awaited[flow.id, network] = flow
+            self._awaited[flow.id, network] = flow, previous
         self._server.answer(networks)
 
     def _flow_of(self, request: Request) -> Flow:
         if request.traffic_type not in self.problem.traffic_types:
             raise unknown_name("traffic type", request.traffic_type, self.problem.traffic_types)
-        signal_db = tuple(math.nan if x is None else x for x in request.signal_db)
+        signal_db, load, sinr_db = (
+            tuple(math.nan if x is None else x for x in values or [None] * len(request.available))
+            for values in (request.signal_db, request.load, request.sinr_db)
+        )
         return Flow(
             request.flow,
             request.traffic_type,
@@ -94,29 +101,25 @@ class Session:
             request.time_s,
             request.available,
             signal_db,
+            load,
+            sinr_db,
+            request.position_m or (math.nan, math.nan),
+            math.nan if request.speed_mps is None else request.speed_mps,
         )
 
     def _accept(self, report: Report, now_s: float) -> None:
         key = report.flow, report.network
         if self.log.has_outcome(report):
             raise BridgeError(f"duplicate outcome for flow {report.flow}")
-        if report.counterfactual and self._answered and self._answered.id == report.flow:
-            flow = self._answered
+        if report.counterfactual and self._answered and self._answered[0].id == report.flow:
+            flow, previous = self._answered
         elif key in self._awaited:
-            flow = self._awaited.pop(key)
+            flow, previous = self._awaited.pop(key)
         else:
             raise BridgeError(f"flow {report.flow} was not sent over network {report.network}")
         if report.finish_s > now_s:
             raise BridgeError(f"the outcome of flow {report.flow} lies in the future")
-        table = self.problem.mos_table
-        unrounded = table.unrounded(
-            flow.traffic_type,
-            report.throughput_mbps,
-            report.delay_s,
-            report.loss_rate,
-            self.problem.networks[report.network].technology,
-        )
-        report = replace(report, mos=float(round_mos(unrounded)) if table.rounded else unrounded)
+        report, unrounded = scored(self.problem, flow, report, is_switch(previous, report.network))
         self.log.add_outcome(report, unrounded)
         if not report.counterfactual:
             self._fresh.append((flow, report))
@@ -141,7 +144,7 @@ def steer(
 
 
 def outcome_of(report: Report) -> Outcome:
-    assert report.mos is not None
+    assert report.mos is not None and report.reward is not None
     return Outcome(
         report.throughput_mbps,
         report.delay_s,
@@ -149,4 +152,5 @@ def outcome_of(report: Report) -> Outcome:
         report.mos,
         report.jitter_s,
         report.offered_mbps,
+        report.reward,
     )

@@ -7,7 +7,7 @@ from netsel_bridge.errors import InputError, unknown_name
 from netsel_ns3.scenario.scenario import Scenario, why_no_oracle
 
 MAX_SEED = 2**63 - 1
-CAPTURES = ("packets", "radio", "pcap", "signal", "policy")
+CAPTURES = ("packets", "radio", "pcap", "signal", "policy", "context")
 
 
 class RunSpec(msgspec.Struct, frozen=True):

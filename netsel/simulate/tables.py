@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from netsel.simulate.flow_log import KPIS, NONE
+from netsel.simulate.flow_log import KPIS, NONE, PER_FLOW_CONTEXT, PER_NETWORK_CONTEXT
 from netsel.simulate.session import Session
+from netsel_agent.outcome_table import is_switch
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.world import World
 
@@ -28,6 +29,20 @@ def every_network_table(session: Session, epochs: Epochs) -> pd.DataFrame:
     rows = np.flatnonzero((outcomes != NONE).all(axis=1))
     networks = np.tile(np.arange(outcomes.shape[1], dtype=np.int16), len(rows))
     return _table(session, epochs, rows, networks, outcomes[rows].ravel(), outcomes.shape[1])
+
+
+def context_table(session: Session) -> pd.DataFrame:
+    """One row for each flow and network, with what was known of it before the choice."""
+    log, names = session.log, session.problem.network_names
+    flow = log.column("flow").astype(int)
+    columns = {
+        "flow": flow.repeat(len(names)),
+        "network": _named(np.tile(np.arange(len(names)), len(flow)), names),
+        "available": log.column("available").ravel().astype(bool),
+        **{name: log.column(name).ravel() for name in PER_NETWORK_CONTEXT},
+        **{name: log.column(name).repeat(len(names)) for name in PER_FLOW_CONTEXT},
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
 def schedule_of(scenario: Scenario, seed: int) -> pd.DataFrame:
@@ -73,9 +88,12 @@ def _table(
         "traffic_type": _named(log.column("traffic_type")[cells[0]], problem.traffic_types),
         "network": _named(networks, (*problem.network_names, None)),
         "available": log.column("available")[cells].astype(bool) & has_network,
-        "signal_db": np.where(has_network, log.column("signal_db")[cells], np.nan),
+        **{x: np.where(has_network, log.column(x)[cells], np.nan) for x in PER_NETWORK_CONTEXT},
+        **{name: log.column(name)[cells[0]] for name in PER_FLOW_CONTEXT},
     }
-    return pd.DataFrame(columns | {name: log.kpi(name, outcomes) for name in KPIS}, copy=False)
+    columns |= {name: log.kpi(name, outcomes) for name in KPIS}
+    columns["switched"] = is_switch(log.column("previous")[cells[0]], networks) & (outcomes > 0)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _named(indices: np.ndarray, names: Sequence[str | None]) -> pd.Series:

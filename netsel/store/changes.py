@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from netsel.store.code_digests import python_digest
+
 Manifest = Mapping[str, Any]
 
 _OPTIONS = ("seed", "oracle_share", "split", "traces")
@@ -12,17 +14,21 @@ _WORDS = {
     "scenario.mos_table": "the MOS table",
     "code.simulator.plugin": "netsel's plugin",
     "code.simulator.python": "netsel's simulator code",
-    "code.scoring": "netsel's MOS code",
+    "code.scoring": "netsel's scoring code",
     "code.policy.shipped": "netsel's policy code",
     "code": "netsel itself (the stored result does not name its code)",
 }
 _SHORTER = {"code.simulator.ns3": "ns-3", "code.policy.params": "policy", "code.policy": "policy"}
-_USER_CODE = "code.policy.user."
+_USER_CODE = ("code.policy.user.", "scenario.reward.sources.")
 
 
 def deciding_scenario(manifest: Manifest) -> dict[str, Any]:
     """Whatever a scenario is called, and however it was loaded, it is the same."""
-    return {"scenario": _without(manifest["scenario"], "name", "origin")}
+    scenario = _without(manifest["scenario"], "name", "origin")
+    if reward := scenario.get("reward"):
+        digests = {name: python_digest(text) for name, (_, text) in reward["sources"].items()}
+        scenario["reward"] = reward | {"sources": digests}
+    return {"scenario": scenario}
 
 
 def deciding_fields(run: Manifest) -> dict[str, Any]:
@@ -34,7 +40,9 @@ def packet_fields(recording: Manifest) -> dict[str, Any]:
     """No policy steers a recording, so its packets depend on neither scoring nor agents."""
     fields = deciding_fields(recording)
     return fields | {
-        "scenario": _without(fields["scenario"], "mos_table", "round_mos", "shared_agent"),
+        "scenario": _without(
+            fields["scenario"], "mos_table", "round_mos", "reward", "shared_agent"
+        ),
         "code": _without(fields["code"] or {}, "scoring"),
     }
 
@@ -53,7 +61,7 @@ def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
     elif place in _WORDS:
         yield _WORDS[place]
     elif place.startswith(_USER_CODE):
-        yield f"the code of {place.removeprefix(_USER_CODE)}"
+        yield f"the code of {place.removeprefix(_USER_CODE[0]).removeprefix(_USER_CODE[1])}"
     else:
         for long, short in _SHORTER.items():
             place = place.replace(long, short)

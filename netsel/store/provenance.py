@@ -12,7 +12,7 @@ from netsel.store.code_digests import (
     python_digest,
 )
 from netsel_agent.registry import PolicySpec, classes_behind, resolved_params
-from netsel_agent.scoring import score_rows
+from netsel_agent.reward_range import reward_range
 from netsel_ns3.process.install import ns3_version, plugin_sources
 
 # Whatever else lies in these two packages counts, so a new or moved module is never missed.
@@ -40,7 +40,8 @@ def simulator_code() -> dict[str, str]:
 
 
 def scoring_code() -> str:
-    scoring = imports_digest(score_rows.__module__, within="netsel_agent")
+    """All that turns KPIs into scores and rewards."""
+    scoring = imports_digest(reward_range.__module__, within="netsel_agent")
     return digest([scoring, module_digest("netsel.simulate.rescore")])
 
 

@@ -7,12 +7,13 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from netsel_agent.mos import default_table
 from netsel_agent.policy import Policy, checked_choice
 from netsel_agent.problem import Flow, Network, Outcome, Problem
 from netsel_agent.registry import build_policy, parse_policy
-from netsel_agent.user_files.policy_class import describe_failure
+from netsel_agent.user_files.running import describe_failure
 from netsel_bridge.errors import InputError
 
 _N_FLOWS = 300
@@ -21,9 +22,11 @@ _MOST_FLOWS_UNDER_WAY = 12
 # Each situation adds one difficulty, so that the first failure names its cause.
 _SITUATIONS = {
     "plain": "with every network available",
-    "unknown": "when flow.available and flow.signal_db are None (all available, signal unknown)",
+    "unknown": "when flow.available and flow.signal_db are None (all available, context unknown)",
+    "unmeasured": "when flow.load, sinr_db, position_m and speed_mps hold NaN (unknown)",
     "coverage": "when some networks are unavailable (choose among self.available(flow))",
     "silent": "when a flow delivers nothing (outcome.delay_s is None and throughput is 0)",
+    "charged": "when outcome.reward is not the MOS, and may be negative",
     "late": "when outcomes come late and out of order (update names its own flow and network)",
 }
 
@@ -96,7 +99,10 @@ def _play(policy: Policy, problem: Problem, situation: str) -> list[int]:
         while len(under_way) > (_MOST_FLOWS_UNDER_WAY if situation == "late" else 0):
             flow, network = under_way.pop(int(rng.integers(len(under_way))))
             silent = situation == "silent" and rng.random() < 0.3
-            policy.update(flow, network, _draw_outcome(flow, network, problem, silent, rng))
+            outcome = _draw_outcome(flow, network, problem, silent, rng)
+            if situation == "charged":
+                outcome = replace(outcome, reward=outcome.mos - 2.0 * network)
+            policy.update(flow, network, outcome)
         _check_state(policy.state())
     return choices
 
@@ -109,9 +115,12 @@ def _draw_flow(number: int, problem: Problem, situation: str, rng: np.random.Gen
     available = rng.random(n_networks) < (0.5 if situation == "coverage" else 1)
     available[rng.integers(n_networks)] = True
     signal_db = np.where(available, rng.uniform(0, 40, n_networks), nan)
-    return Flow(
-        number, traffic_type, 0, 1.5 * number, tuple(available.tolist()), tuple(signal_db.tolist())
-    )
+    known = nan if situation == "unmeasured" else 1.0
+    per_network = available, signal_db, known * rng.random(n_networks), known * (signal_db - 5)
+    usable, signal, load, sinr = (tuple(values.tolist()) for values in per_network)
+    time_s = 1.5 * number
+    position_m = known * time_s, known * 10.0
+    return Flow(number, traffic_type, 0, time_s, usable, signal, load, sinr, position_m, known)
 
 
 def _draw_outcome(

@@ -42,8 +42,9 @@ class Policy:
 
 def check_flow(flow: Flow, n_networks: int) -> None:
     """Refuse a flow that describes another number of networks, or can use none."""
-    for field, values in ("available", flow.available), ("signal_db", flow.signal_db):
+    for values in flow.available, flow.signal_db, flow.load, flow.sinr_db:
         if values is not None and len(values) != n_networks:
+            field = next(name for name in flow.__struct_fields__ if getattr(flow, name) is values)
             raise InputError(
                 f"flow {flow.id}: {field} has {len(values)} entries for {n_networks} networks"
             )

@@ -3,10 +3,12 @@
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from netsel_agent.mos import MosTable
 from netsel_bridge.errors import InputError, unknown_name
-from netsel_bridge.ranges import BEST_MOS, MAX_KPI, WORST_MOS, out_of_range
+from netsel_bridge.ranges import BEST_MOS, MAX_KPI, MAX_REWARD, WORST_MOS, out_of_range
+from netsel_bridge.reward_terms import PLAIN_MOS, RewardTerms
 from netsel_bridge.traffic_types import BUILT_IN, TrafficType
 
 MAX_NETWORKS = 1000
@@ -28,6 +30,9 @@ class Problem(Struct, frozen=True):
     traffic_types: tuple[str, ...]
     changes: int | None = None
     traffic: tuple[TrafficType, ...] = ()  # Only the types that are not as built in need an entry.
+    reward: RewardTerms = PLAIN_MOS
+    # The name, path and text of each file of a reward function. They never cross the bridge.
+    reward_sources: tuple[tuple[str, str, str], ...] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.networks) <= MAX_NETWORKS:
@@ -42,6 +47,9 @@ class Problem(Struct, frozen=True):
             raise InputError(f"horizon must be at least 1, not {self.horizon}")
         if self.changes is not None and not 0 <= self.changes < inf:
             raise InputError(f"changes must be at least 0, not {self.changes}")
+        for costs in self.reward.cost_per_mb, self.reward.cost_per_flow:
+            if len(costs) not in (0, len(self.networks)):
+                raise InputError(f"the reward's costs need {len(self.networks)} entries")
 
     @property
     def network_names(self) -> tuple[str, ...]:
@@ -55,8 +63,8 @@ class Problem(Struct, frozen=True):
 class Flow(Struct, frozen=True):
     """A flow that needs a network.
 
-    `available` and `signal_db` have one entry per network. None means that all are available,
-    or that no signal is known; one unknown signal is NaN.
+    `available`, `signal_db`, `load` and `sinr_db` have one entry per network. A number that is
+    unknown is NaN. None means that all networks are available, or that nothing of a field is known.
     """
 
     id: int
@@ -65,10 +73,14 @@ class Flow(Struct, frozen=True):
     time_s: float = 0.0
     available: tuple[bool, ...] | None = None
     signal_db: tuple[float, ...] | None = None
+    load: tuple[float, ...] | None = None
+    sinr_db: tuple[float, ...] | None = None
+    position_m: tuple[float, float] | None = None
+    speed_mps: float | None = None
 
 
 class Outcome(Struct, frozen=True):
-    """What a flow got. `delay_s` is None if it delivered nothing.
+    """What a flow got. `delay_s` is None if it delivered nothing. `reward` defaults to `mos`.
 
     A bad value is refused here, so that it never reaches a policy.
     """
@@ -79,6 +91,7 @@ class Outcome(Struct, frozen=True):
     mos: float
     jitter_s: float | None = None
     offered_mbps: float | None = None
+    reward: float = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         # Spelled out, because a loop over `RANGES` would slow every step of a policy.
@@ -97,5 +110,9 @@ class Outcome(Struct, frozen=True):
                 raise out_of_range("jitter_s", self.jitter_s)
             if self.offered_mbps is not None and not 0.0 <= self.offered_mbps <= MAX_KPI:
                 raise out_of_range("offered_mbps", self.offered_mbps)
+            if self.reward is None:
+                force_setattr(self, "reward", self.mos)
+            elif not -MAX_REWARD <= self.reward <= MAX_REWARD:
+                raise out_of_range("reward", self.reward)
         except TypeError:
             raise InputError(f"an outcome holds numbers, not {self!r}") from None

@@ -77,9 +77,8 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
     """A fresh policy that knows nothing yet."""
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number of at least 0, not {seed!r}")
+    check_reward(spec, problem)
     if spec.name.startswith(_PER_TYPE):
-        if spec.source is None:
-            _class_of(spec.name)
         copy = replace(spec, name=spec.name.removeprefix(_PER_TYPE))
         return PerType(problem, seed, partial(build_policy, copy))
     if spec.source is not None:
@@ -89,6 +88,16 @@ def build_policy(spec: PolicySpec, problem: Problem, seed: int) -> Policy:
         return policy
     policy_class, params = _class_of(spec.name), resolved_params(spec)
     return policy_class(problem, seed, *_wrapped_classes(policy_class, params), **params)
+
+
+def why_unfit(spec: PolicySpec, problem: Problem) -> str | None:
+    """Say why a policy cannot serve the problem's reward, if so."""
+    return None if spec.source is not None else _class_of(spec.name).why_unfit(problem.reward)
+
+
+def check_reward(spec: PolicySpec, problem: Problem) -> None:
+    if reason := why_unfit(spec, problem):
+        raise InputError(f"{spec.name} cannot serve this reward: {reason}")
 
 
 def is_external(spec: PolicySpec) -> bool:

@@ -1,11 +1,10 @@
-"""The reward is what a policy learns to make large. It is the flow's MOS.
+"""The scale on which kernels see the reward. Its range is mapped onto that of the MOS.
 
-What a policy sees before it chooses is another matter, which `context` holds.
+So a policy's priors and parameters mean the same whatever the reward's unit is.
 """
 
-from typing import Any
-
 from netsel_bridge.ranges import BEST_MOS, WORST_MOS
+from netsel_bridge.reward_terms import RewardTerms
 
 WORST_REWARD = WORST_MOS
 BEST_REWARD = BEST_MOS
@@ -13,6 +12,7 @@ MIDDLE_REWARD = (WORST_REWARD + BEST_REWARD) / 2
 REWARD_SPAN = BEST_REWARD - WORST_REWARD
 
 
-def reward_of(outcome: Any) -> Any:
-    """The reward of an `Outcome`, or all those of an `OutcomeTable`."""
-    return outcome.mos
+def scale_and_shift(terms: RewardTerms) -> tuple[float, float]:
+    """A kernel sees `reward * scale + shift`. Now and then that lies beyond the scale's ends."""
+    scale = REWARD_SPAN / (terms.highest - terms.lowest)
+    return scale, WORST_REWARD - terms.lowest * scale

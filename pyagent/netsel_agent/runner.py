@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from itertools import repeat
+from math import nan
+from typing import Any
 
 import numpy as np
 
-from netsel_agent.outcome_table import OutcomeTable
+from netsel_agent.outcome_table import NO_NETWORK, OutcomeTable, is_switch
 from netsel_agent.policies.per_type import PerType
 from netsel_agent.policy import Policy, checked_choice
 from netsel_agent.problem import Flow, Outcome, Problem
 from netsel_bridge.errors import InputError
 
-NO_NETWORK = -1
 _ROWS_AT_ONCE = 4096
 
 
@@ -32,8 +33,8 @@ def play(policy: Policy, table: OutcomeTable) -> np.ndarray:
 def _play_rows(
     policy: Policy, table: OutcomeTable, problem: Problem, rows: np.ndarray, choices: np.ndarray
 ) -> None:
-    if type(policy) is PerType:
-        # The copies share nothing, so each can play its own flows in one go.
+    if type(policy) is PerType and table.switched_reward is None:
+        # Only switches link the copies, so each can play its own flows in one go.
         for traffic_type, copy in enumerate(policy.copies.values()):
             own_rows = rows[table.traffic_type[rows] == traffic_type]
             _play_rows(copy, table, problem, own_rows, choices)
@@ -41,9 +42,14 @@ def _play_rows(
         play_rows(table, rows, choices)
     else:
         outcome_at, chosen = outcome_reader(table), choices.data
+        switches_count, switched = table.switched_reward is not None, False
+        previous: dict[int, int] = {}
         for row, flow in zip(rows.data, _flows(table, problem, rows), strict=True):
             chosen[row] = network = checked_choice(problem, flow, policy.choose(flow))
-            policy.update(flow, network, outcome_at(row, network))
+            if switches_count:
+                switched = is_switch(previous.get(flow.user, NO_NETWORK), network)
+                previous[flow.user] = network
+            policy.update(flow, network, outcome_at(row, network, switched))
 
 
 def flows_of(table: OutcomeTable, problem: Problem) -> Iterator[Flow]:
@@ -52,6 +58,7 @@ def flows_of(table: OutcomeTable, problem: Problem) -> Iterator[Flow]:
 
 
 def _flows(table: OutcomeTable, problem: Problem, rows: np.ndarray) -> Iterator[Flow]:
+    unknown = (nan,) * table.available.shape[1]
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         chunk = rows[start : start + _ROWS_AT_ONCE]
         yield from map(
@@ -60,14 +67,22 @@ def _flows(table: OutcomeTable, problem: Problem, rows: np.ndarray) -> Iterator[
             map(problem.traffic_types.__getitem__, table.traffic_type[chunk].tolist()),
             repeat(0) if table.user is None else table.user[chunk].tolist(),
             repeat(0.0) if table.time_s is None else table.time_s[chunk].tolist(),
-            # By column, as a list for each row would keep the garbage collector busy.
-            zip(*table.available[chunk].T.tolist(), strict=True),
-            zip(*table.signal_db[chunk].T.tolist(), strict=True),
+            *(
+                _tuples(column, chunk, unknown)
+                for column in (table.available, table.signal_db, table.load, table.sinr_db)
+            ),
+            _tuples(table.position_m, chunk, (nan, nan)),
+            repeat(nan) if table.speed_mps is None else table.speed_mps[chunk].tolist(),
         )
 
 
-def outcome_reader(table: OutcomeTable) -> Callable[[int, int], Outcome]:
-    """A function that gives what the flow in a row gets on a network."""
+def _tuples(column: np.ndarray | None, rows: np.ndarray, unknown: tuple) -> Iterator[Any]:
+    # By column, as a list for each row would keep the garbage collector busy.
+    return repeat(unknown) if column is None else zip(*column[rows].T.tolist(), strict=True)
+
+
+def outcome_reader(table: OutcomeTable) -> Callable[..., Outcome]:
+    """A function that gives what the flow in a row gets on a network, with or without a switch."""
     n_networks = table.available.shape[1]
     unmeasured = np.broadcast_to(np.nan, table.available.size)
     # A flat memoryview gives Python floats several times as fast as an array does.
@@ -79,7 +94,9 @@ def outcome_reader(table: OutcomeTable) -> Callable[[int, int], Outcome]:
         )
     )
 
-    def outcome_at(row: int, network: int) -> Outcome:
+    rewards = [column.ravel().data for column in table.rewards]
+
+    def outcome_at(row: int, network: int, switched: bool = False) -> Outcome:
         cell = row * n_networks + network
         delay_s, jitter_s, offered_mbps = delays[cell], jitters[cell], offers[cell]
         return Outcome(
@@ -89,6 +106,7 @@ def outcome_reader(table: OutcomeTable) -> Callable[[int, int], Outcome]:
             scores[cell],
             jitter_s if jitter_s == jitter_s else None,
             offered_mbps if offered_mbps == offered_mbps else None,
+            rewards[switched][cell],
         )
 
     return outcome_at

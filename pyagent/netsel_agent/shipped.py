@@ -9,6 +9,7 @@ from netsel_agent.outcome_table import OutcomeTable
 from netsel_agent.parameters import PolicyParameters, Value
 from netsel_agent.policy import Policy, check_flow
 from netsel_agent.problem import Flow, Problem
+from netsel_bridge.reward_terms import RewardTerms
 
 Candidates = list[dict[str, Value]]
 
@@ -26,6 +27,11 @@ class ShippedPolicy(Policy):
     def __init__(self, problem: Problem, seed: int, **params: Any) -> None:
         super().__init__(problem, seed)
         self.parameters = msgspec.convert(params, self.Parameters)
+
+    @classmethod
+    def why_unfit(cls, reward: RewardTerms) -> str | None:
+        """Say why the policy cannot serve this reward, if so."""
+        return None
 
     @classmethod
     def tuning_candidates(cls, problem: Problem) -> Candidates:

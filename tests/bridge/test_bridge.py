@@ -201,3 +201,21 @@ def test_the_decoder_survives_damaged_messages():
         else:
             assert messages.decode(messages.encode(message)) == message
     assert 10_000 < refused < 20_000
+
+
+def test_the_context_of_several_domains_is_joined(endpoint):
+    own = {"load": (0.5,), "sinr_db": (7.0,), "position_m": (1.0, 2.0), "speed_mps": 3.0}
+
+    def domain(offer, **sensed):
+        with Client(endpoint) as client:
+            client.greet(Hello(1, (offer,), ("voice-call",), 10))
+            client.ask(Request(0, 0, 1.0, "voice-call", (True,), (3.0,), **sensed))
+
+    with ThreadPoolExecutor() as pool, Server(endpoint) as server:
+        pool.submit(domain, HELLO.networks[0]), pool.submit(domain, HELLO.networks[1], **own)
+        server.accept(["a", "b"])
+        server.welcome("")
+        joined = server.gather()
+        server.answer([0])
+    assert (joined.load, joined.sinr_db) == ((None, 0.5), (None, 7.0))
+    assert (joined.position_m, joined.speed_mps) == ((1.0, 2.0), 3.0)

@@ -66,7 +66,7 @@ def climb(
     if levels:
         trials.stages = {key: told for key, told in trials.stages.items() if key[1] in levels}
     candidates = steps.candidates([parse_policy(text) for text in policies], trials.stages)
-    tried = steps.play(trials.for_tuning(seeds[:tuning_seeds]), candidates, steps.mean_mos, jobs)
+    tried = steps.play(trials.for_tuning(seeds[:tuning_seeds]), candidates, steps.mean_scores, jobs)
     tuning = steps.tune(tried)
     entrants = steps.tuned(tuning, trials.stages)
     to_judge_on = trials.for_judging(seeds[tuning_seeds:])

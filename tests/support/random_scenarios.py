@@ -81,6 +81,19 @@ def random_scenario(seed, only=None):
             mos_table=_stricter_mos_table(),
         ),
         fast_neighbours=draw.random() < 0.85,
+        reward=_reward(Draw(f"reward {seed}"), networks),
+    )
+
+
+def _reward(draw, networks):
+    """On the MOS, which every policy can serve."""
+    return netsel.Reward(
+        **draw.some(
+            cost_per_mb={draw.choice(networks).name: draw.scale(0.001, 1)},
+            cost_per_flow={draw.choice(networks).name: draw.scale(0.01, 2)},
+            switch_cost=draw.scale(0.01, 2),
+            bounds=(-draw.scale(1, 10), 5),
+        )
     )
 
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from netsel_agent.columns import Columns
 from netsel_agent.problem import Problem
+from netsel_agent.rewarding import rewards_of
 from netsel_agent.runner import OutcomeTable
 from netsel_agent.scoring import score_rows
-from netsel_analysis.ladder.recordings import Contexts, Outcomes
+from netsel_analysis.ladder.recordings import OUTCOMES, Contexts, Outcomes
 from netsel_analysis.models.families import KPIS, KpiModel
 
 _UNAVAILABLE = {"throughput_mbps": 0.0, "loss_rate": 1.0}
@@ -57,27 +59,48 @@ def draw_kpis(contexts: Contexts, models: Models, rng: np.random.Generator) -> O
     )
 
 
-def outcome_table(contexts: Contexts, outcomes: Outcomes, problem: Problem) -> OutcomeTable:
-    """Score the outcomes, ready for a policy to play."""
+def outcome_table(
+    contexts: Contexts,
+    outcomes: Outcomes,
+    problem: Problem,
+    modelled: bool = True,
+    origin: str = "",
+) -> OutcomeTable:
+    """Score the outcomes, ready for a policy to play. `Columns` explains the last two arguments."""
     network = np.where(contexts.available, np.arange(len(problem.networks)), -1)
     kpis = (outcomes[name] for name in KPIS)
+    mos = score_rows(problem, contexts.traffic_type[:, None], network, *kpis)
+    reward = switched_reward = None
+    if not problem.reward.is_mos:
+        given = _columns_of(contexts) | outcomes | {"network": network, "mos": mos}
+        reward, switched_reward = rewards_of(Columns(problem, given, modelled, origin))
     return OutcomeTable(
-        traffic_type=contexts.traffic_type,
-        available=contexts.available,
-        signal_db=contexts.signal_db,
-        time_s=contexts.time_s,
-        user=contexts.user,
-        mos=score_rows(problem, contexts.traffic_type[:, None], network, *kpis),
-        **outcomes,
+        **{name: x for name, x in vars(contexts).items() if name not in ("epoch", "condition")},
+        **{name: x for name, x in outcomes.items() if name in OUTCOMES},
+        mos=mos,
+        reward=reward,
+        switched_reward=switched_reward,
     )
 
 
+def _columns_of(contexts: Contexts) -> dict[str, np.ndarray]:
+    """As [flow, 1] or [flow, network], under their names in a table of flows."""
+    columns = vars(contexts) | {"flow": np.arange(len(contexts)), "start_s": contexts.time_s}
+    if contexts.position_m is not None:
+        columns["x_m"], columns["y_m"] = contexts.position_m.T
+    return {name: x.reshape(len(contexts), -1) for name, x in columns.items() if x is not None}
+
+
 def draw_flows(
-    models: Models, problem: Problem, epoch: np.ndarray, seed: int
+    models: Models, problem: Problem, epoch: np.ndarray, seed: int, shares: Sequence[float] = ()
 ) -> tuple[Contexts, OutcomeTable]:
-    """The paper's flows: one of a random traffic type for each entry of `epoch`."""
+    """The paper's flows: one of a random traffic type for each entry of `epoch`.
+
+    The types are equally likely, unless they have `shares`.
+    """
     rng = np.random.default_rng([seed, *b"outcomes"])
-    traffic_type = rng.integers(len(problem.traffic_types), size=len(epoch))
+    weights = shares if len(set(shares)) > 1 else None
+    traffic_type = rng.choice(len(problem.traffic_types), len(epoch), p=weights)
     shape, zeros = (len(epoch), len(problem.networks)), np.zeros(len(epoch), np.int64)
     time_s = np.arange(len(epoch)) * _FLOW_GAP_S
     available, signal_db = np.ones(shape, bool), np.full(shape, np.nan)
@@ -87,5 +110,7 @@ def draw_flows(
     return contexts, outcome_table(contexts, outcomes, problem)
 
 
-def draw_table(models: Models, problem: Problem, epoch: np.ndarray, seed: int) -> OutcomeTable:
-    return draw_flows(models, problem, epoch, seed)[1]
+def draw_table(
+    models: Models, problem: Problem, epoch: np.ndarray, seed: int, shares: Sequence[float] = ()
+) -> OutcomeTable:
+    return draw_flows(models, problem, epoch, seed, shares)[1]

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from netsel_agent.problem import Problem
 from netsel_analysis.ladder.drawing import Cell, Models, cells, draw_kpis, draw_outcomes
-from netsel_analysis.ladder.recordings import OUTCOMES, Contexts, Outcomes, Recording
+from netsel_analysis.ladder.recordings import Contexts, Outcomes, Recording
 from netsel_analysis.models.families import KPIS, PAPER_MODEL, KpiModel, fit_model
 
 HORIZONS = ("scenario", "paper")
@@ -21,7 +21,7 @@ class Evidence:
         self.own, self.paper_models = recordings[0], models
         keys, outcomes = zip(*(each.observations for each in recordings), strict=True)
         self._keys = dict(zip(Cell._fields, np.concatenate(keys, axis=1), strict=True))
-        self.outcomes = dict(zip(OUTCOMES, np.concatenate(outcomes, axis=1), strict=True))
+        self.outcomes = dict(zip(self.own.outcomes, np.concatenate(outcomes, axis=1), strict=True))
         thin = np.array([problem.mos_table.is_thin(name) for name in problem.traffic_types])
         self.thin = thin[self._keys["traffic_type"]]
         self._rows: dict[tuple[tuple[str, int], ...], np.ndarray] = {}
@@ -100,9 +100,9 @@ def resampled(evidence: Evidence, contexts: Contexts, rng: Generator) -> Outcome
         # Without replacement where the cell allows it: a repeated outcome could be learned.
         rows = evidence.rows(cell)
         rows = rng.choice(rows, flows, replace=flows > len(rows))
-        return [evidence.outcomes[name][rows] for name in OUTCOMES]
+        return [column[rows] for column in evidence.outcomes.values()]
 
-    return draw_outcomes(contexts, OUTCOMES, draw)
+    return draw_outcomes(contexts, evidence.outcomes, draw)
 
 
 def replayed(evidence: Evidence, contexts: Contexts, rng: Generator) -> Outcomes:

@@ -1,17 +1,19 @@
 """A recording as arrays: when flows start, what is in reach, and what they got."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from netsel_agent.columns import APPLICATION
+from netsel_agent.problem import Problem
 from netsel_analysis.models.families import KPIS
 from netsel_bridge.errors import InputError, unknown_name
 
 OUTCOMES = (*KPIS, "offered_mbps", "jitter_s")
-Outcomes = dict[str, np.ndarray]  # [flow, network], by a name of `OUTCOMES`
+Outcomes = dict[str, np.ndarray]  # [flow, network], by a name of `OUTCOMES` or `APPLICATION`
 
 
 def codes(column: pd.Series, names: Sequence[str]) -> np.ndarray:
@@ -40,7 +42,8 @@ def in_recorded_order(flows: pd.DataFrame, networks: Sequence[str]) -> pd.DataFr
 class Contexts:
     """What is known of flows before any choice.
 
-    `available` and `signal_db` are [flow, network]; the rest are [flow].
+    `available`, `signal_db`, `load` and `sinr_db` are [flow, network], `position_m` is [flow, 2],
+    and the rest are [flow]. None stands for a column that was not recorded.
     """
 
     user: np.ndarray
@@ -50,12 +53,19 @@ class Contexts:
     time_s: np.ndarray
     available: np.ndarray
     signal_db: np.ndarray
+    load: np.ndarray | None = None
+    sinr_db: np.ndarray | None = None
+    position_m: np.ndarray | None = None
+    speed_mps: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.user)
 
     def after(self, flows: int) -> "Contexts":
-        return Contexts(*(column[flows:] for column in vars(self).values()))
+        return self._take(slice(flows, None))
+
+    def _take(self, rows: slice | np.ndarray) -> "Contexts":
+        return Contexts(**{name: x[rows] for name, x in vars(self).items() if x is not None})
 
     def stretched(self, flows: int, rng: np.random.Generator) -> "Contexts":
         """Lengthen every epoch alike, and draw traffic types from those of its condition."""
@@ -69,10 +79,7 @@ class Contexts:
                 self.traffic_type[self.condition == each], len(inside)
             )
         time_s = np.interp(position, np.arange(len(self)), self.time_s) * (flows / len(self))
-        return Contexts(
-            *(self.user[rows], self.epoch[rows], condition, traffic_type, time_s),
-            *(self.available[rows], self.signal_db[rows]),
-        )
+        return replace(self._take(rows), traffic_type=traffic_type, time_s=time_s)
 
 
 @dataclass(frozen=True)
@@ -83,37 +90,47 @@ class Recording:
     outcomes: Outcomes
 
     @classmethod
-    def from_table(
-        cls, flows: pd.DataFrame, networks: Sequence[str], traffic_types: Sequence[str]
-    ) -> "Recording":
-        return cls.from_ordered(in_recorded_order(flows, networks), len(networks), traffic_types)
+    def from_table(cls, flows: pd.DataFrame, problem: Problem) -> "Recording":
+        return cls.from_ordered(in_recorded_order(flows, problem.network_names), problem)
 
     @classmethod
-    def from_ordered(
-        cls, flows: pd.DataFrame, n_networks: int, traffic_types: Sequence[str]
-    ) -> "Recording":
+    def from_ordered(cls, flows: pd.DataFrame, problem: Problem) -> "Recording":
         """From a table that `in_recorded_order` has returned."""
-        shape = (-1, n_networks)
-        first = flows.iloc[::n_networks]
+        n_networks = len(problem.networks)
+
+        def per_network(name: str, dtype: type = float) -> np.ndarray:
+            return flows[name].to_numpy(dtype).reshape(-1, n_networks)
+
+        def per_flow(name: str, dtype: type = float) -> np.ndarray:
+            return per_network(name, dtype)[:, 0].copy()
+
+        sensed = {name: per_network(name) for name in ("load", "sinr_db") if name in flows}
+        if "x_m" in flows:
+            sensed["position_m"] = np.column_stack([per_flow("x_m"), per_flow("y_m")])
+            sensed["speed_mps"] = per_flow("speed_mps")
         contexts = Contexts(
-            first["user"].to_numpy(np.int64),
-            first["epoch"].to_numpy(np.int64),
-            first["condition"].to_numpy(np.int64),
-            codes(first["traffic_type"], traffic_types),
-            first["start_s"].to_numpy(float),
-            flows["available"].to_numpy(bool).reshape(shape),
-            flows["signal_db"].to_numpy(float).reshape(shape),
+            per_flow("user", np.int64),
+            per_flow("epoch", np.int64),
+            per_flow("condition", np.int64),
+            codes(flows["traffic_type"].iloc[::n_networks], problem.traffic_types),
+            per_flow("start_s"),
+            per_network("available", bool),
+            per_network("signal_db"),
+            **sensed,
         )
-        outcomes = flows.reindex(columns=OUTCOMES)
-        return cls(contexts, {x: outcomes[x].to_numpy(float).reshape(shape) for x in OUTCOMES})
+        unmeasured = np.full(contexts.available.shape, np.nan)
+        outcomes = {x: per_network(x) if x in flows else unmeasured for x in OUTCOMES}
+        if not problem.reward.is_mos:  # The MOS reads none of these, and they double the memory.
+            outcomes |= {name: per_network(name) for name in APPLICATION if name in flows}
+        return cls(contexts, outcomes)
 
     @cached_property
     def observations(self) -> tuple[np.ndarray, np.ndarray]:
-        """A column for each observed outcome: its condition, type and network; its `OUTCOMES`."""
+        """A column for each observed outcome: its condition, type and network; its `outcomes`."""
         contexts = self.contexts
         flow, network = np.nonzero(contexts.available & ~np.isnan(self.outcomes["loss_rate"]))
         keys = np.stack([contexts.condition[flow], contexts.traffic_type[flow], network])
-        return keys, np.stack([self.outcomes[name][flow, network] for name in OUTCOMES])
+        return keys, np.stack([column[flow, network] for column in self.outcomes.values()])
 
     def typical_cell_flows(self) -> float:
         """How many outcomes share their condition, type and network with the median outcome."""

@@ -41,13 +41,19 @@ def candidates(
     return pd.DataFrame(rows, columns=[*_STAGE, "settings", "policy", "spec"])
 
 
-def mean_mos(trial: Trial, choices: np.ndarray) -> Row:
-    return {"mean_mos": chosen(trial.table.mos, choices).mean()}
+def mean_scores(trial: Trial, choices: np.ndarray) -> Row:
+    mos, reward = _scores(trial, choices)
+    return {"mean_reward": reward.mean(), "mean_mos": mos.mean()}
 
 
 def all_metrics(trial: Trial, choices: np.ndarray) -> Row:
+    return run_metrics(trial.contexts.user, choices, *_scores(trial, choices), trial.yardstick)
+
+
+def _scores(trial: Trial, choices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each flow's MOS and reward."""
     mos = chosen(trial.table.mos, choices)
-    return run_metrics(trial.contexts.user, choices, mos, trial.yardstick)
+    return mos, mos if trial.table.reward is None else trial.table.rewards_for(choices)
 
 
 def play(
@@ -108,11 +114,13 @@ def runs_table(rows: Iterable[Row]) -> pd.DataFrame:
 
 
 def tune(runs: pd.DataFrame) -> pd.DataFrame:
-    """Give each candidate that finished all its runs its `mean_mos`, and mark the `chosen`."""
-    mos, groups = runs["mean_mos"].to_numpy(), _finished(runs, [*_STAGE, "policy", "candidate"])
+    """Give each candidate that finished all its runs its means, and mark the `chosen`."""
+    groups = _finished(runs, [*_STAGE, "policy", "candidate"])
     tuning = runs[[*_STAGE, "policy", "candidate", "spec"]].iloc[[rows[0] for rows in groups]]
-    tuning = tuning.assign(mean_mos=[mos[rows].mean() for rows in groups]).reset_index(drop=True)
-    return tuning.assign(chosen=is_best(tuning, tuning["mean_mos"]))
+    scores = {name: runs[name].to_numpy() for name in ("mean_reward", "mean_mos")}
+    means = {name: [values[rows].mean() for rows in groups] for name, values in scores.items()}
+    tuning = tuning.assign(**means).reset_index(drop=True)
+    return tuning.assign(chosen=is_best(tuning, tuning["mean_reward"]))
 
 
 def is_best(tuning: pd.DataFrame, merit: pd.Series) -> np.ndarray:

@@ -17,7 +17,7 @@ from netsel_analysis.ladder.drawing import Models, outcome_table
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS, Evidence
 from netsel_analysis.ladder.metrics import Yardstick
 from netsel_analysis.ladder.recordings import Contexts, Recording
-from netsel_analysis.models.synthetic import paper_models, true_means
+from netsel_analysis.models.synthetic import paper_models, true_mean_rewards
 
 # A short run is noisy and a draw is cheap, so a seed's score on a drawn level is a mean of several.
 _DRAWS_PER_SEED = 4
@@ -26,6 +26,9 @@ _DRAWS_PER_SEED = 4
 _LEAST_CELL_FLOWS = 40
 _POOL_PATTERNS = 100
 _REPLAY_SKIP_FLOWS = 7
+# A reward function may read anything of a flow, so its means on the paper level are of fresh draws.
+_MEAN_FLOWS_PER_CELL = 1000
+_MOST_MEAN_FLOWS = 120_000
 
 
 @dataclass(frozen=True)
@@ -77,15 +80,15 @@ class Trials:
         paper_world: Callable[[int, int, int], Models] = paper_models,
     ) -> None:
         self._recordings = {
-            seed: Recording.from_table(flows, problem.network_names, problem.traffic_types)
-            for seed, flows in recordings.items()
+            seed: Recording.from_table(flows, problem) for seed, flows in recordings.items()
         }
         contexts = [recording.contexts for recording in self._recordings.values()]
         conditions = 1 + max(int(each.condition.max()) for each in contexts)
         self._shape = (conditions, len(problem.traffic_types), len(problem.networks))
         self._paper_horizon, self._shared_agent = paper_horizon, shared_agent
         self._models = cache(lambda seed: paper_world(len(problem.networks), conditions, seed))
-        self._true_means = cache(lambda seed: true_means(self._models(seed), problem))
+        self._true_means = cache(lambda seed: true_mean_rewards(self._models(seed), problem))
+        self._drawn_totals = cache(self._totals_of_fresh_draws)
         stretched = math.ceil(problem.horizon * (paper_horizon / len(contexts[0])))
         self._problems = {
             "scenario": problem,
@@ -127,20 +130,26 @@ class Trials:
             yardstick = self._yardstick(draws[seed][0], all_totals - totals[seed])
             yield from (replace(trial, yardstick=yardstick) for trial in draws[seed])
 
-    def build(self, horizon: str, name: str, pool: Sequence[int], draw: int = 0) -> Trial:
-        """The trial of the seed `pool[0]` on the level `name`, from the recordings of `pool`."""
+    def build(
+        self, horizon: str, name: str, pool: Sequence[int], draw: int = 0, flows: int = 0
+    ) -> Trial:
+        """The trial of the seed `pool[0]` on the level `name`, from the recordings of `pool`.
+
+        The paper's horizon has its own number of flows, unless `flows` gives another.
+        """
         level, problem, seed = LEVELS[name], self._problems[horizon], pool[0]
         assert level.outcomes
         evidence = Evidence(problem, [self._recordings[each] for each in pool], self._models(seed))
         contexts = evidence.own.contexts
         if horizon == "paper":
-            flows = self._paper_horizon
+            flows = flows or self._paper_horizon
             contexts = contexts.stretched(flows, np.random.default_rng([seed, flows]))
         rng = np.random.default_rng([seed, len(contexts), level.stream, draw])
         if level.is_replay:
             # A further draw starts a few flows later, which changes a policy's luck at start-up.
             contexts = contexts.after(min(draw * _REPLAY_SKIP_FLOWS, len(contexts) // 10))
-        table = outcome_table(contexts, level.outcomes(evidence, contexts, rng), problem)
+        outcomes = level.outcomes(evidence, contexts, rng)
+        table = outcome_table(contexts, outcomes, problem, origin=f" of the {name} level")
         pooled = 1 if level.is_synthetic else len(pool)
         return Trial(
             horizon, name, seed, problem, contexts, table, draw, pooled, self._shared_agent
@@ -167,17 +176,29 @@ class Trials:
         return [self.build("scenario", level, [seed], draw) for draw in range(count)]
 
     def _totals(self, trial: Trial) -> np.ndarray:
-        """The sum of MOS and the number of flows, as [2, condition, traffic type, network]."""
+        """As [3, condition, traffic type, network]: the number of flows, and the sums of their
+        rewards without a switch and after one."""
         flow, network = np.nonzero(trial.table.available)
         keys = (trial.contexts.condition[flow], trial.contexts.traffic_type[flow], network)
         cell, cells = np.ravel_multi_index(keys, self._shape), math.prod(self._shape)
-        sums = np.bincount(cell, trial.table.mos[flow, network], cells)
-        return np.stack([sums, np.bincount(cell, minlength=cells)]).reshape(2, *self._shape)
+        totals = [np.bincount(cell, minlength=cells)]
+        totals += [np.bincount(cell, x[flow, network], cells) for x in trial.table.rewards]
+        return np.reshape(totals, (len(totals), *self._shape))
+
+    def _totals_of_fresh_draws(self, level: str, seed: int) -> np.ndarray:
+        flows = min(_MEAN_FLOWS_PER_CELL * math.prod(self._shape[:2]), _MOST_MEAN_FLOWS)
+        return self._totals(self.build("paper", level, [seed], _DRAWS_PER_SEED, flows))
 
     def _yardstick(self, trial: Trial, totals: np.ndarray) -> Yardstick:
-        if LEVELS[trial.level].is_synthetic:
-            means = self._true_means(trial.seed)
-        else:
-            sums, flows = totals
-            means = np.divide(sums, flows, out=np.full_like(sums, np.nan), where=flows > 0)
-        return Yardstick(trial.contexts, means)
+        terms = trial.problem.reward
+        if LEVELS[trial.level].is_synthetic:  # Each seed has a world of its own.
+            if not terms.function:
+                means = self._true_means(trial.seed)
+                switched = means - terms.switch_cost if terms.switch_cost else None
+                return Yardstick(trial.contexts, means, switched)
+            if trial.horizon == "scenario":
+                totals = self._drawn_totals(trial.level, trial.seed)
+        flows, sums = totals[0], totals[1:]
+        means, switched = np.divide(sums, flows, out=np.full_like(sums, np.nan), where=flows > 0)
+        alike = np.array_equal(means, switched, equal_nan=True)
+        return Yardstick(trial.contexts, means, None if alike else switched, terms.mos_point)

@@ -1,4 +1,4 @@
-"""The paper's synthetic world: each network's KPI model, and its true mean MOS."""
+"""The paper's synthetic world: each network's KPI model, and its true mean MOS and reward."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -7,8 +7,10 @@ from functools import cache
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
+from netsel_agent.columns import Columns
 from netsel_agent.problem import Problem
-from netsel_analysis.models.families import PAPER_MODEL, KpiModel
+from netsel_agent.rewarding import rewards_of
+from netsel_analysis.models.families import KPIS, PAPER_MODEL, KpiModel
 from netsel_bridge.ranges import WORST_MOS
 
 # The paper says only that each network's parameters were "slightly modified".
@@ -58,6 +60,23 @@ def true_means(models: Sequence[Sequence[KpiModel]], problem: Problem) -> np.nda
         for epoch in models
     ]
     return np.array(means).transpose(0, 2, 1)
+
+
+def true_mean_rewards(models: Sequence[Sequence[KpiModel]], problem: Problem) -> np.ndarray:
+    """As `true_means`, of a score less its charges, for a flow that does not switch."""
+    if problem.reward.is_mos:
+        return true_means(models, problem)
+    means = np.empty((len(models), len(problem.traffic_types), len(problem.networks)))
+    for epoch, network in np.ndindex(len(models), len(problem.networks)):
+        model = models[epoch][network]
+        *points, weight = _quadrature(model)
+        weight = np.append(weight * (1 - model.silent_share) / weight.sum(), model.silent_share)
+        kpis = dict(zip(KPIS, np.column_stack([points, (0.0, np.nan, 1.0)]), strict=True))
+        for kind in range(len(problem.traffic_types)):
+            keys = {"flow": 0, "traffic_type": kind, "network": np.full(len(weight), network)}
+            rewards, _ = rewards_of(Columns(problem, kpis | keys, modelled=True))
+            means[epoch, kind, network] = np.average(rewards, weights=weight)
+    return means
 
 
 @cache

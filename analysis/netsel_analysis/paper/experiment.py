@@ -15,7 +15,7 @@ from netsel_agent.problem import Network, Problem
 from netsel_agent.registry import PolicySpec
 from netsel_analysis.ladder.drawing import draw_flows
 from netsel_analysis.ladder.metrics import TIE_MOS, Yardstick
-from netsel_analysis.ladder.steps import Row, candidates, is_best, mean_mos, play
+from netsel_analysis.ladder.steps import Row, candidates, is_best, mean_scores, play
 from netsel_analysis.ladder.trials import Trial
 from netsel_analysis.models.synthetic import PAPER_SPREAD, paper_models, true_means
 from netsel_bridge.traffic_types import TRAFFIC_TYPES
@@ -126,4 +126,6 @@ def _measure(trial: Trial, choices: np.ndarray) -> Row:
     steps = np.unique(np.linspace(0, len(regret), _CURVE_POINTS + 1).astype(int))[1:]
     curve = regret.cumsum()[steps - 1]
     shares = {"best_share": np.mean(regret <= TIE_MOS), "strictly_best_share": np.mean(regret == 0)}
-    return mean_mos(trial, choices) | shares | {"regret": curve[-1], "step": steps, "curve": curve}
+    return (
+        mean_scores(trial, choices) | shares | {"regret": curve[-1], "step": steps, "curve": curve}
+    )

@@ -11,6 +11,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS
+from netsel_analysis.ladder.metrics import reward_column, reward_name
 from netsel_analysis.report.style import (
     COLUMN_IN,
     GREY,
@@ -31,7 +32,9 @@ def _levels_in(table: pd.DataFrame) -> list[str]:
 
 
 @paper_style()
-def contrast_figure(levels_table: pd.DataFrame, margin: float = MARGIN_MOS) -> Figure:
+def contrast_figure(
+    levels_table: pd.DataFrame, margin: float = MARGIN_MOS, unit: str = "MOS"
+) -> Figure:
     """Draw `contrast_levels`: a panel per contrast, with the margin as a grey band."""
     levels = _levels_in(levels_table)
     contrasts = levels_table.groupby(["claim", "first", "second"], sort=False)
@@ -53,16 +56,19 @@ def contrast_figure(levels_table: pd.DataFrame, margin: float = MARGIN_MOS) -> F
         panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes[0].set_yticks(range(len(levels)), levels)
     axes[0].invert_yaxis()
-    figure.supxlabel("MOS of the first policy minus the second", fontsize="medium")
+    figure.supxlabel(f"{unit} of the first policy minus the second", fontsize="medium")
     add_legend(figure, axes, 2)
     return figure
 
 
 @paper_style()
 def ladder_figure(
-    scores: pd.DataFrame, highlight: Sequence[str] = (), horizon: str = "scenario"
+    scores: pd.DataFrame,
+    highlight: Sequence[str] = (),
+    horizon: str = "scenario",
+    margin: float = MARGIN_MOS,
 ) -> Figure:
-    """Draw each policy's mean MOS up the ladder, relative to the highlighted ones.
+    """Draw each policy's mean reward up the ladder, relative to the highlighted ones.
 
     Other policies are grey, and may leave the panel. Only levels that ran every policy are drawn.
     """
@@ -80,15 +86,20 @@ def ladder_figure(
             panel.plot(row.to_numpy(), color=GREY, linewidth=0.6, zorder=1, label="others")
     ticks = [level.replace("-", "-\n", 1) for level in table.columns]
     panel.set_xticks(range(len(ticks)), ticks)
-    reach = 1.4 * np.fmax(table[shown].abs().max().max(), MARGIN_MOS)
-    panel.set(ylabel="MOS above the named policies' average", ylim=(-reach, reach))
+    reach = 1.4 * np.fmax(table[shown].abs().max().max(), margin)
+    panel.set(
+        ylabel=f"{reward_name(scores)} above the named policies' average", ylim=(-reach, reach)
+    )
     add_legend(figure, [panel], 2)
     return figure
 
 
 @paper_style()
 def regret_figure(
-    regret_curves: pd.DataFrame, highlight: Sequence[str] = (), horizon: str = "scenario"
+    regret_curves: pd.DataFrame,
+    highlight: Sequence[str] = (),
+    horizon: str = "scenario",
+    unit: str = "MOS",
 ) -> Figure:
     """Draw cumulative expected regret with 95% bands, a panel per level.
 
@@ -120,32 +131,33 @@ def regret_figure(
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
     figure.supxlabel("flows", fontsize="medium")
-    figure.supylabel("cumulative regret (MOS)", fontsize="medium")
+    figure.supylabel(f"cumulative regret ({unit})", fontsize="medium")
     add_legend(figure, axes[: len(levels)], 5)
     return figure
 
 
 @paper_style()
 def timeline_figure(flows: pd.DataFrame) -> Figure:
-    """Draw a run's mean MOS and choices over time, or each network's MOS in a recording."""
+    """Draw a run's mean reward and choices over time, or each network's reward in a recording."""
     order, distinct = pd.factorize(flows["flow"], sort=True)
     bins = min(_TIMELINE_BINS, max(len(distinct) // _LEAST_BIN_FLOWS, 1))
-    flows = flows[["start_s", "network", "mos"]].assign(bin=order * bins // len(distinct))
+    reward, unit = reward_column(flows), reward_name(flows)
+    flows = flows[["start_s", "network", reward]].assign(bin=order * bins // len(distinct))
     time_s = flows.groupby("bin")["start_s"].mean()
-    per_network = flows.groupby(["bin", "network"], observed=True)["mos"]
+    per_network = flows.groupby(["bin", "network"], observed=True)[reward]
     is_recording = len(flows) > len(distinct)
     figure = Figure(figsize=(COLUMN_IN, 2.0 if is_recording else 3.0), layout="constrained")
     axes = figure.subplots(1 if is_recording else 2, sharex=True, squeeze=False)[:, 0]
     if is_recording:
         lines = per_network.mean().unstack()
     else:
-        axes[0].plot(time_s, flows.groupby("bin")["mos"].mean(), ".-", color="black")
+        axes[0].plot(time_s, flows.groupby("bin")[reward].mean(), ".-", color="black")
         counts = per_network.count().unstack().reindex(time_s.index).fillna(0)
         lines = counts.div(flows.groupby("bin").size(), axis=0)
         axes[1].set(ylabel="share of flows", ylim=(-0.03, 1.03))
     for network, colour in colours(lines.columns).items():
         axes[-1].plot(time_s, lines[network], ".-", color=colour, label=plot_text(network))
-    axes[0].set(ylabel="mean MOS", ylim=(0.9, 5.1))
+    axes[0].set(ylabel=f"mean {unit}", ylim=(0.9, 5.1) if unit == "MOS" else (None, None))
     axes[-1].set_xlabel("time (s)")
     add_legend(figure, axes, 3)
     return figure

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from netsel_agent.policies import PAPER_POLICIES
-from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import LEVELS
+from netsel_analysis.ladder.metrics import reward_name
 from netsel_analysis.report import wording
 from netsel_analysis.report.kpi_section import add_kpi_section
 from netsel_analysis.report.page import Page
@@ -20,7 +20,7 @@ from netsel_analysis.verdict.scores import ScoreLookup, by_level, summary
 _METRIC_CAPTIONS = {
     "expected_regret": "Expected regret per flow, against the best available network's mean",
     "best_share": "Share of flows sent over a best network, as in the paper's Table I",
-    "tie_share": "Share of flows with several best networks, within 0.02 MOS",
+    "tie_share": "Share of flows with several best networks",
     "recovery_flows": "Flows needed to recover after a change (the whole epoch, if never)",
     "recovered_share": "Share of changes that the policy recovered from",
     "switch_rate": "Share of flows on another network than the user's previous flow",
@@ -31,8 +31,8 @@ _BASELINE = "wifi-first"
 _CHALLENGER = "kpi-thompson"
 
 
-def ranked_mos(scores: pd.DataFrame, horizon: str = "scenario") -> pd.DataFrame:
-    """Mean MOS by level, best first on the highest level that ran every policy."""
+def ranked_policies(scores: pd.DataFrame, horizon: str = "scenario") -> pd.DataFrame:
+    """Mean reward by level, best first on the highest level that ran every policy."""
     table = by_level(scores, horizon=horizon)
     if table.empty:
         return table
@@ -57,7 +57,7 @@ def study_page(
     for horizon in ScoreLookup(tables["scores"]).horizons():
         longer = f" over {manifest['paper_horizon']:,} flows" if horizon == "paper" else ""
         page.heading(f"Policies{longer}")
-        _add_policies(page, tables, horizon, highlight)
+        _add_policies(page, tables, horizon, highlight, wording.margin_of(manifest))
     add_kpi_section(page, tables, traces)
     _add_failures(page, tables["failures"])
     page.heading("Method")
@@ -71,33 +71,42 @@ def study_page(
     with page.folded("Settings and all scores"):
         tuning = tables["tuning"]
         chosen = tuning[tuning["chosen"]].drop(columns="chosen")
-        page.table("settings", chosen, "The settings chosen, and their MOS on the tuning seeds.")
-        page.table("scores", summary(tables["scores"]), "All metrics; 95% intervals of mean MOS.")
+        unit, scores = reward_name(tables["scores"]), tables["scores"]
+        if unit == "MOS":  # One column says it all.
+            chosen, scores = (
+                x.drop(columns="mean_reward", errors="ignore") for x in (chosen, scores)
+            )
+        caption = f"The settings chosen, and their {unit} on the tuning seeds."
+        page.table("settings", chosen, caption)
+        page.table("scores", summary(scores), f"All metrics; 95% intervals of mean {unit}.")
     return page
 
 
 def _add_verdict(page: Page, manifest: Mapping[str, Any], tables: Tables) -> None:
     scores, contrasts = tables["scores"], tables["contrasts"]
+    unit, margin = reward_name(scores), wording.margin_of(manifest)
     page.heading("Verdict")
     for caution in wording.cautions(manifest, tables):
         page.paragraph(caution, warning=True)
     for claim in wording.claims(manifest, tables):
         page.finding(claim.title, claim.answer, claim.details)
-    levels = contrast_levels(scores, contrasts)
+    levels = contrast_levels(scores, contrasts, margin)
     if len(levels):
         page.figure(
             "contrasts",
-            contrast_figure(levels),
+            contrast_figure(levels, margin, unit),
             "Each declared contrast up the ladder, with paired 95% intervals after Holm's "
-            f"correction. The band is the margin of ±{MARGIN_MOS} MOS. A claim holds when its "
+            f"correction. The band is the margin of ±{margin:.3g} {unit}. A claim holds when its "
             "interval is above zero and reaches beyond the band, and fails when it is below zero "
             "or inside the band.",
         )
-    for line in wording.overview(tables):
+    for line in wording.overview(tables, margin):
         page.paragraph(line)
     with page.folded("The verdict's tables"):
-        page.table("verdict", verdict(scores, contrasts), "Each contrast on its highest level.")
-        page.table("contrast-levels", levels, "First minus second, in MOS, on each level.")
+        page.table(
+            "verdict", verdict(scores, contrasts, margin), "Each contrast on its highest level."
+        )
+        page.table("contrast-levels", levels, f"First minus second, in {unit}, on each level.")
         page.table(
             "contrast-steps",
             contrast_steps(scores, contrasts),
@@ -106,53 +115,58 @@ def _add_verdict(page: Page, manifest: Mapping[str, Any], tables: Tables) -> Non
         page.table("rank-correlation", rankings.rank_correlation(scores), "Kendall's tau-b.")
         page.table(
             "swaps",
-            rankings.swaps(scores),
+            rankings.swaps(scores, margin),
             "Pairs that swap, with Holm's correction over all pairs.",
         )
         page.table(
             "deployment-loss",
             rankings.deployment_loss(scores, tables["tuning"]),
-            "MOS lost by deploying the paper level's winner with its settings.",
+            f"The {unit} lost by deploying the paper level's winner with its settings.",
         )
         page.table(
             "replay-error",
-            rankings.replay_error(scores),
-            "Replayed minus closed-loop MOS, with paired 90% intervals.",
+            rankings.replay_error(scores, margin),
+            f"Replayed minus closed-loop {unit}, with paired 90% intervals.",
         )
 
 
-def _add_policies(page: Page, tables: Tables, horizon: str, highlight: list[str]) -> None:
+def _add_policies(
+    page: Page, tables: Tables, horizon: str, highlight: list[str], margin: float
+) -> None:
     scores = tables["scores"][tables["scores"]["horizon"] == horizon]
-    ranked = ranked_mos(scores, horizon)
+    ranked, unit = ranked_policies(scores, horizon), reward_name(tables["scores"])
 
     def in_order(table: pd.DataFrame) -> pd.DataFrame:
         return ranked[["policy"]].merge(table).dropna(axis=1, how="all")
 
-    caption = "Mean MOS, with settings tuned on each level."
+    caption = f"Mean {unit}, with settings tuned on each level."
     if "closed-loop" in ranked:
         caption += " Closed loop may cover fewer seeds: the replay error compares like with like."
-    page.table(f"mos-{horizon}", ranked, caption)
+    page.table(f"{unit.lower()}-{horizon}", ranked, caption)
+    if unit != "MOS":
+        mos = in_order(by_level(scores, "mean_mos", horizon))
+        page.table(f"mos-{horizon}", mos, "Mean MOS of the same runs.")
     page.figure(
         f"ladder-{horizon}",
-        ladder_figure(scores, highlight, horizon),
+        ladder_figure(scores, highlight, horizon, margin),
         "Lines that cross are policies that change places.",
     )
     curves = tables["regret_curves"]
     if (curves["horizon"] == horizon).any():
         page.figure(
             f"regret-{horizon}",
-            regret_figure(curves, highlight, horizon),
+            regret_figure(curves, highlight, horizon, unit),
             "Cumulative expected regret, with 95% bands over seeds.",
         )
     with page.folded("With the settings carried over from the paper level"):
         carried = in_order(by_level(scores, horizon=horizon, settings="carried"))
-        page.table(f"mos-carried-{horizon}", carried, "Mean MOS.")
+        page.table(f"{unit.lower()}-carried-{horizon}", carried, f"Mean {unit}.")
     for metric, caption in _METRIC_CAPTIONS.items():
         if scores[metric].notna().any():
             with page.folded(caption):
                 table = in_order(by_level(scores, metric, horizon))
                 page.table(f"{metric.replace('_', '-')}-{horizon}", table, "Mean over seeds.")
-    if len(leads := rankings.lead_over(scores, _BASELINE)):
+    if len(leads := rankings.lead_over(scores, _BASELINE, margin)):
         with page.folded(f"Each policy against {_BASELINE}"):
             caption = "Not declared beforehand, so Holm's correction runs over all policies."
             page.table(f"against-baseline-{horizon}", leads, caption)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import LEVELS
+from netsel_analysis.ladder.metrics import reward_name
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, verdict
 from netsel_analysis.verdict.scores import ScoreLookup
@@ -18,7 +19,7 @@ _ANSWERS = {"better": "holds", "worse": "fails", "equivalent": "fails"}
 _FINDINGS = {
     "better": "holds",
     "worse": "fails: the first policy is behind",
-    "equivalent": f"fails: any difference is under {MARGIN_MOS}",
+    "equivalent": "fails: any difference is under {:.3g}",
     "inconclusive": "is inconclusive",
 }
 _PAPER_FINDINGS = {
@@ -46,6 +47,11 @@ class Claim:
     details: list[str]
 
 
+def margin_of(manifest: Mapping[str, Any]) -> float:
+    """The smallest lead that matters, in the unit of the study's reward."""
+    return manifest.get("margin", MARGIN_MOS)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -62,7 +68,7 @@ def _cause(step: object) -> str:
     return "with no single step standing out"
 
 
-def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
+def _sentences(row: Any, levels: pd.DataFrame, flows: int, margin: float) -> str:
     """One row of `verdict`, with that contrast's rows of `contrast_levels`."""
     leads = [
         f"{_interval(each.difference, each.low, each.high)} on the {each.level} level"
@@ -71,7 +77,7 @@ def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
     ]
     below = f"{', '.join(leads)} and " if leads else ""
     text = (
-        f"Over {flows:,} flows it {_FINDINGS[row.finding]}. The lead is {below}"
+        f"Over {flows:,} flows it {_FINDINGS[row.finding].format(margin)}. The lead is {below}"
         f"{_interval(row.difference, row.low, row.high)} on the {row.level} level "
         f"({counted(row.seeds, 'seed')}). "
         + _OUTCOMES[row.outcome].format(_PAPER_FINDINGS[row.paper_finding])
@@ -88,8 +94,9 @@ def _sentences(row: Any, levels: pd.DataFrame, flows: int) -> str:
 
 def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
     """One per declared contrast."""
-    judged = verdict(tables["scores"], tables["contrasts"])
-    levels = contrast_levels(tables["scores"], tables["contrasts"])
+    margin = margin_of(manifest)
+    judged = verdict(tables["scores"], tables["contrasts"], margin)
+    levels = contrast_levels(tables["scores"], tables["contrasts"], margin)
     scenario_flows = manifest["scenario"]["flows"] * len(manifest["scenario"]["users"])
     flows = {"scenario": scenario_flows, "paper": manifest["paper_horizon"]}
     found = []
@@ -97,7 +104,7 @@ def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
         answer, details = "inconclusive", []
         for row in judged[judged["claim"] == claim].itertuples():
             own = levels[(levels["claim"] == claim) & (levels["horizon"] == row.horizon)]
-            details.append(_sentences(row, own, flows[row.horizon]))
+            details.append(_sentences(row, own, flows[row.horizon], margin))
             if row.horizon == "scenario":
                 answer = _ANSWERS.get(row.finding, answer)
         if details and (caveat := manifest.get("caveats", {}).get(claim)):
@@ -120,14 +127,35 @@ def cautions(manifest: Mapping[str, Any], tables: Tables) -> list[str]:
             f"Replay is not valid here ({obstacle}), so the study uses closed-loop runs. The "
             "fitted and resampled levels come from runs of the random policy."
         )
+    if reward := _reward_in_words(manifest["scenario"].get("reward")):
+        lines.append(f"Policies learn, are tuned for and are judged by this reward: {reward}.")
+    for policy, reason in manifest.get("left_out", {}).items():
+        lines.append(f"The study leaves out {policy}: {reason}.")
     return lines
 
 
-def overview(tables: Tables) -> list[str]:
+def _reward_in_words(reward: Mapping[str, Any] | None) -> str:
+    """Nothing for the plain MOS."""
+    if not reward or reward["function"]:
+        return reward["function"] if reward else ""
+    charges = [
+        f"{cost:g} a {unit} on {network}"
+        for unit, field in (("megabyte", "cost_per_mb"), ("flow", "cost_per_flow"))
+        for network, cost in reward[field].items()
+        if cost
+    ]
+    charges += [f"{reward['switch_cost']:g} a switch"] * bool(reward["switch_cost"])
+    if charges:
+        return f"{reward['score']} less {', '.join(charges)}"
+    return "" if reward["score"] == "mos" else reward["score"]
+
+
+def overview(tables: Tables, margin: float = MARGIN_MOS) -> list[str]:
     """Rank correlation, swaps, deployment loss and replay error, at the scenario's horizon."""
     scores = tables["scores"][tables["scores"]["horizon"] == "scenario"]
     if scores.empty:
         return []
+    unit = reward_name(scores)
     top = rankings.broadest_level(ScoreLookup(scores), "scenario")
     lines = []
     for row in rankings.rank_correlation(scores).itertuples():
@@ -136,7 +164,7 @@ def overview(tables: Tables) -> list[str]:
                 f"The rankings of {row.policies} policies on the paper and {top} levels correlate "
                 f"with Kendall's tau {row.tau:+.2f}."
             )
-    swaps = rankings.swaps(scores)
+    swaps = rankings.swaps(scores, margin)
     pairs = [f"{row.first} and {row.second}" for row in swaps.itertuples()]
     if len(pairs) > _MOST_SWAPS_NAMED:
         pairs[_MOST_SWAPS_NAMED:] = [f"{len(pairs) - _MOST_SWAPS_NAMED} more"]
@@ -147,15 +175,15 @@ def overview(tables: Tables) -> list[str]:
         rival = "itself retuned" if row.winner == row.paper_winner else row.winner
         lines.append(
             f"Deploying the synthetic winner, {row.paper_winner}, loses "
-            f"{_interval(row.difference, row.low, row.high)} MOS on the {row.level} level "
+            f"{_interval(row.difference, row.low, row.high)} {unit} on the {row.level} level "
             f"against the winner there, {rival}{', ' + _cause(row.step) if row.low > 0 else ''}."
         )
-    errors = rankings.replay_error(scores)
+    errors = rankings.replay_error(scores, margin)
     if len(errors):
         worst = errors.loc[errors["difference"].abs().idxmax()]
         counts = errors["agreement"].value_counts()
         lines.append(
-            f"Replay agrees with closed loop within ±{MARGIN_MOS} MOS for "
+            f"Replay agrees with closed loop within ±{margin:.3g} {unit} for "
             f"{counts.get('agrees', 0)} of {len(errors)} policies and surely differs for "
             f"{counts.get('differs', 0)}. Its largest error is "
             f"{_interval(worst['difference'], worst['low'], worst['high'])}, for {worst['policy']}."

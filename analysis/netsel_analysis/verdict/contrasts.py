@@ -61,7 +61,7 @@ def _declared(contrasts: pd.DataFrame) -> list[tuple[str, str, str]]:
 def contrast_levels(
     scores: pd.DataFrame, contrasts: pd.DataFrame, margin: float = MARGIN_MOS, alpha: float = ALPHA
 ) -> pd.DataFrame:
-    """Give each contrast's paired MOS difference, first minus second, per horizon and level.
+    """Give each contrast's paired lead in reward, first minus second, per horizon and level.
 
     Intervals carry Holm's correction over the contrasts. `finding` says whether the first policy
     is better, worse, equivalent (the interval lies within the margin) or inconclusive.

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.stats import kendalltau
 
 from netsel_analysis.intervals import ALPHA, MARGIN_MOS, estimate
+from netsel_analysis.ladder.metrics import reward_column
 from netsel_analysis.verdict.contrasts import (
     INTERVAL_COLUMNS,
     assess,
@@ -23,7 +24,7 @@ _AGREEMENT_CONFIDENCE = 0.9
 
 
 def rank_correlation(scores: pd.DataFrame) -> pd.DataFrame:
-    """Give Kendall's τ-b between the policies' mean MOS on each two levels of one horizon.
+    """Give Kendall's τ-b between the policies' mean reward on each two levels of one horizon.
 
     It uses the policies and seeds that both levels have, and is NaN below three policies.
     """
@@ -84,14 +85,14 @@ def winners(tuning: pd.DataFrame) -> pd.DataFrame:
     Of policies that tie, the first by name wins.
     """
     tuned = tuning[tuning["chosen"]].drop(columns="chosen").reset_index(drop=True)
-    ranked = tuned.sort_values(["mean_mos", "policy"], ascending=[False, True])
+    ranked = tuned.sort_values([reward_column(tuned), "policy"], ascending=[False, True])
     return ranked.drop_duplicates(["horizon", "level"]).sort_index().reset_index(drop=True)
 
 
 def deployment_loss(
     scores: pd.DataFrame, tuning: pd.DataFrame, alpha: float = ALPHA
 ) -> pd.DataFrame:
-    """Give the MOS lost on each level by deploying the `paper` level's winner and its settings.
+    """Give the reward lost on each level by deploying the `paper` level's winner and its settings.
 
     `difference` is the level's own winner minus that deployment, on the judging seeds, with a 95%
     interval. Both winners were picked on the tuning seeds, so it can be negative. Where a loss is
@@ -116,7 +117,7 @@ def deployment_loss(
 
 
 def replay_error(scores: pd.DataFrame, margin: float = MARGIN_MOS) -> pd.DataFrame:
-    """Give replayed minus closed-loop mean MOS per policy, with its paired 90% interval.
+    """Give replayed minus closed-loop mean reward per policy, with its paired 90% interval.
 
     `agreement` is "agrees" if the interval lies within the margin, "differs" if it lies outside,
     and otherwise "inconclusive".

@@ -7,7 +7,7 @@ import pandas as pd
 
 from netsel_analysis.intervals import Estimate, estimate
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS
-from netsel_analysis.ladder.metrics import METRICS
+from netsel_analysis.ladder.metrics import METRICS, reward_column
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,10 @@ class PerSeed:
 
 
 class ScoreLookup:
-    """One metric of each policy per seed, by horizon, level and settings."""
+    """One metric of each policy per seed, by horizon, level and settings. By default the reward."""
 
-    def __init__(self, scores: pd.DataFrame, metric: str = "mean_mos") -> None:
+    def __init__(self, scores: pd.DataFrame, metric: str | None = None) -> None:
+        metric = metric or reward_column(scores)
         self._runs: dict[tuple[str, str, str, str], PerSeed] = {}
         columns = ["horizon", "level", "policy", "settings", "seed", "pooled", metric]
         rows = zip(*(scores[column].tolist() for column in columns), strict=True)
@@ -57,11 +58,13 @@ class ScoreLookup:
 def summary(scores: pd.DataFrame) -> pd.DataFrame:
     """Average each metric over seeds, per horizon, level, settings and policy.
 
-    `low` and `high` are the 95% interval of `mean_mos`. Compare two policies by their paired
+    `low` and `high` are the 95% interval of the mean reward. Compare two policies by their paired
     difference (`contrast_levels`), not by whether these intervals overlap.
     """
     keys = ["horizon", "level", "settings", "policy"]
-    table = scores.groupby(keys, sort=False)[list(METRICS)].mean().reset_index()
+    table = (
+        scores.groupby(keys, sort=False)[[x for x in METRICS if x in scores]].mean().reset_index()
+    )
     lookup = ScoreLookup(scores)
     estimates = [
         lookup.of(row.horizon, row.level, row.policy, row.settings).estimate()
@@ -88,13 +91,13 @@ def regret_curves(scores: pd.DataFrame) -> pd.DataFrame:
 
 def by_level(
     scores: pd.DataFrame,
-    metric: str = "mean_mos",
+    metric: str | None = None,
     horizon: str = "scenario",
     settings: str = "retuned",
 ) -> pd.DataFrame:
-    """Tabulate one metric, averaged over seeds: a row per policy and a column per level."""
+    """Tabulate a metric's mean, by default the reward's: a row per policy, a column per level."""
     rows = scores[(scores["horizon"] == horizon) & (scores["settings"] == settings)]
-    table = rows.groupby(["policy", "level"])[metric].mean().unstack()
+    table = rows.groupby(["policy", "level"])[metric or reward_column(scores)].mean().unstack()
     levels = [level for level in LEVELS if level in table]
     table = table.reindex(index=rows["policy"].unique(), columns=levels)
     return table.rename_axis(index="policy", columns=None).reset_index()

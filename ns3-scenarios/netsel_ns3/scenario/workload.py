@@ -11,6 +11,7 @@ from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.traffic_types import TRAFFIC_TYPES, plain_spelling
 from netsel_ns3.scenario.lengths import Lengths, lengths_of
 from netsel_ns3.scenario.record import Many, Record, microseconds
+from netsel_ns3.scenario.reward import Reward, as_reward
 from netsel_ns3.scenario.traffic import Length, MixEntry, Traffic
 
 MAX_RUN_S = 1_000_000
@@ -40,8 +41,10 @@ class Workload(Record, frozen=True):
     warmup_s: Annotated[float, Meta(ge=1, le=1000)] = 3
     mos_table: str | tuple[dict[str, str | float | None], ...] | None = None
     round_mos: bool = True
+    reward: Reward | str = "mos"
 
     def __post_init__(self) -> None:
+        force_setattr(self, "reward", as_reward(self.reward))
         spelt = (plain_spelling(x) if isinstance(x, str) else x for x in self.traffic_types)
         force_setattr(self, "traffic_types", tuple(spelt))
         for traffic_type in self.traffic_types or [""]:

@@ -18,6 +18,7 @@ PAPER_POLICIES = {
 POLICIES = PAPER_POLICIES | {
     "m-ucb": "monitored_ucb:MonitoredUcb",
     "kpi-thompson": "kpi_thompson.policy:KpiThompson",
+    "linucb": "linucb:LinUcb",
     "random": "random:Random",
     "fixed:NETWORK": "strongest_signal:Fixed",
     "wifi-first": "strongest_signal:WifiFirst",

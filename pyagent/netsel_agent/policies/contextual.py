@@ -23,7 +23,7 @@ from netsel_agent.jit.compiler import compiled, kernel
 from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import best_available, new_stream
 from netsel_agent.parameters import NonNegative, PolicyParameters, Share
-from netsel_agent.policies.least_squares import Qrd, ShermanMorrison
+from netsel_agent.policies.least_squares import Qrd, ShermanMorrison, discount
 from netsel_agent.reward import MIDDLE_REWARD
 from netsel_bridge.errors import InputError
 
@@ -80,7 +80,7 @@ class LinearIndex(NamedTuple):
         if self.progress[0].lambda_ < 1.0:
             for other in range(len(self.ridge)):
                 if other == network or self.forget_idle:
-                    self.discount(other)
+                    discount(self, other, self.progress[0].lambda_)
         self.solver.add_row(network, features, reward)
 
     def adapt_lambda(self, error: float) -> None:
@@ -93,18 +93,6 @@ class LinearIndex(NamedTuple):
             progress.lambda_ = max(progress.lambda_ - self.lambda_step, self.lambda_min)
         if progress.alternating >= self.m0:
             progress.lambda_ = min(progress.lambda_ + self.lambda_step, self.lambda_max)
-
-    def discount(self, network: int) -> None:
-        lambda_ = self.progress[0].lambda_
-        self.solver.forget(network, lambda_)
-        self.ridge[network] *= lambda_ * lambda_
-        # Without the ridge, a traffic type that stops coming would make the fit singular.
-        if self.ridge[network] < self.delta / 2:
-            for i in range(len(self.ridge_row)):
-                self.ridge_row[i] = sqrt(self.delta - self.ridge[network])
-                self.solver.add_row(network, self.ridge_row, 0.0)
-                self.ridge_row[i] = 0.0
-            self.ridge[network] = self.delta
 
     def restart(self, network: int) -> None:
         self.solver.clear(network, self.delta)
@@ -161,7 +149,7 @@ class ContextualUcb(KernelPolicy):
         compiled(_estimate, self.kernel, estimates)(self.kernel, estimates)
         return {
             "lambda": float(self.kernel.progress["lambda_"][0]),
-            **self.per_network("estimate", estimates + MIDDLE_REWARD),
+            **self.estimates(estimates + MIDDLE_REWARD),
         }
 
 

@@ -1,11 +1,28 @@
 """Two recursions for weighted least squares (eq. 10 of Martínez et al.), one fit per network."""
 
 from math import sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from netsel_agent.jit.compiler import jitable, kernel
+
+
+@jitable
+def discount(fit: Any, network: int, lambda_: float) -> None:
+    """Weigh a network's outcomes by λ², and restore the ridge δ once half of it is gone.
+
+    `fit` has a `solver`, its `delta`, the `ridge` left on each network and a `ridge_row` of zeros.
+    """
+    fit.solver.forget(network, lambda_)
+    fit.ridge[network] *= lambda_ * lambda_
+    # Without the ridge, a traffic type that stops coming would make the fit singular.
+    if fit.ridge[network] < fit.delta / 2:
+        for i in range(len(fit.ridge_row)):
+            fit.ridge_row[i] = sqrt(fit.delta - fit.ridge[network])
+            fit.solver.add_row(network, fit.ridge_row, 0.0)
+            fit.ridge_row[i] = 0.0
+        fit.ridge[network] = fit.delta
 
 
 @kernel

@@ -61,5 +61,5 @@ class Thompson(KernelPolicy):
         return GaussianPosterior(parameters.sigma**2, *prior, scores, new_stream(self.rng))
 
     def state(self) -> dict[str, float]:
-        deviations = self.per_network("deviation", np.sqrt(self.kernel.variance))
-        return self.per_network("estimate", self.kernel.mean) | deviations
+        deviations = self.per_network("deviation", np.sqrt(self.kernel.variance) / self._scale)
+        return self.estimates(self.kernel.mean) | deviations

@@ -76,7 +76,7 @@ class UcbPolicy(KernelPolicy):
     def state(self) -> dict[str, float]:
         weight, total = self._ucb.weight, self._ucb.total
         means = np.divide(total, weight, out=np.full_like(total, MIDDLE_REWARD), where=weight > 0)
-        return self.per_network("estimate", means) | self.per_network("outcomes", weight)
+        return self.estimates(means) | self.per_network("outcomes", weight)
 
 
 class Ucb1(UcbPolicy):

@@ -1,35 +1,20 @@
 """Loads a policy class from the text of a user's file."""
 
 import inspect
-import traceback
 from collections.abc import Mapping
 from typing import Any
 
 from netsel_agent.policy import Policy
-from netsel_agent.user_files.running import Modules, run_once
+from netsel_agent.user_files.running import Modules, members_of
 from netsel_agent.user_files.sources import UserModule
 from netsel_bridge.errors import InputError, unknown_name
-
-
-def describe_failure(error: BaseException, *paths: str) -> str:
-    """One line: the exception, and the last line of `paths` that it passed through."""
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths
-    ]
-    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
 
 
 def load_class(
     main: UserModule, modules: Modules, class_name: str, params: Mapping[str, Any]
 ) -> type[Policy]:
     """Run the file, once per process, and return the class if it takes `params`."""
-    path = main.path
-    try:
-        members = vars(run_once(main, modules))
-    except (Exception, SystemExit) as error:
-        cause = describe_failure(error, path, *(module.path for module in modules.values()))
-        raise InputError(f"cannot load {path}: {cause}") from error
+    path, members = main.path, members_of(main, modules)
     classes = {
         name: member
         for name, member in members.items()

@@ -10,6 +10,7 @@ import linecache
 import os
 import sys
 import threading
+import traceback
 import uuid
 from collections import Counter
 from collections.abc import Mapping
@@ -23,6 +24,7 @@ from typing import Any
 import msgspec
 
 from netsel_agent.user_files.sources import UserModule, imported_modules
+from netsel_bridge.errors import InputError
 
 Modules = Mapping[str, UserModule]
 
@@ -45,6 +47,24 @@ def run_once(main: UserModule, modules: Modules) -> ModuleType:
     """Run `main`, once in each process."""
     digest = hashlib.sha256(msgspec.msgpack.encode((main, modules), order="sorted")).hexdigest()
     return _run(_PREFIX + digest[:16], main, modules)
+
+
+def members_of(main: UserModule, modules: Modules) -> dict[str, Any]:
+    """What running `main` defines, or a one-line error."""
+    try:
+        return vars(run_once(main, modules))
+    except (Exception, SystemExit) as error:
+        cause = describe_failure(error, main.path, *(module.path for module in modules.values()))
+        raise InputError(f"cannot load {main.path}: {cause}") from error
+
+
+def describe_failure(error: BaseException, *paths: str) -> str:
+    """One line: the exception, and the last line of `paths` that it passed through."""
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in paths
+    ]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
 
 
 def run_afresh(main: UserModule) -> ModuleType:

@@ -72,5 +72,5 @@ print(policy.state()["log_weight/0"])"""
     command = [sys.executable, "-c", script]
     assert float(subprocess.check_output(command, cwd=tmp_path)) == 0.5
     with (copy / "reward.py").open("a") as file:
-        file.write("REWARD_SPAN = 8.0\n")
+        file.write("REWARD_SPAN = 8.0\nscale_and_shift = lambda terms: (1.0, 0.0)\n")
     assert float(subprocess.check_output(command, cwd=tmp_path)) == 0.25

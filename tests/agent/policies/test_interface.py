@@ -53,6 +53,7 @@ def test_a_whole_run_equals_step_calls(name):
 @pytest.mark.parametrize("name", [*LEARNERS, "random"])
 def test_the_seed_matters(name):
     table = table_of(PROBLEM, np.full((200, 3), 0.1))
+    table = replace(table, signal_db=table.signal_db.round(-1))  # so that there are ties to break
     text = "m-ucb,gamma=0" if name == "m-ucb" else name  # forced visits are not random
     runs = {tuple(play(make_policy(text, PROBLEM, seed=seed), table)) for seed in range(6)}
     assert len(runs) > 1
@@ -91,7 +92,7 @@ def test_a_refused_call_leaves_the_state_untouched(name):
 
 
 @pytest.mark.parametrize("value", [nan, -0.1, inf])
-@pytest.mark.parametrize("field", Outcome.__struct_fields__)
+@pytest.mark.parametrize("field", Outcome.__struct_fields__[:-1])
 def test_a_bad_kpi_is_named(field, value):
     with pytest.raises(InputError, match=f"^{field} must be"):
         Outcome(**{"throughput_mbps": 1, "delay_s": 0.1, "loss_rate": 0, "mos": 3, field: value})

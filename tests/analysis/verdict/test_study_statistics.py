@@ -14,7 +14,7 @@ NOISE = np.array([1, -1, 0.5, -0.5, 0.8, -0.8, 0.2, -0.2])
 LEVELS = ["paper", "fitted", "fitted-per-type", "resampled", "replayed", "closed-loop"]
 
 
-def scores_of(per_level, settings="retuned", horizon="scenario", metric="mean_mos"):
+def scores_of(per_level, settings="retuned", horizon="scenario", metric="mean_reward"):
     """`per_level` is {level: {policy: value per seed}}."""
     rows = [
         {"horizon": horizon, "level": level, "settings": settings, "policy": policy}
@@ -39,7 +39,7 @@ def leads(means, noise=0.01, **options):
 
 
 def tuning_of(rows):
-    table = pd.DataFrame(rows, columns=["level", "policy", "mean_mos"])
+    table = pd.DataFrame(rows, columns=["level", "policy", "mean_reward"])
     return table.assign(horizon="scenario", candidate=table["policy"], chosen=True)
 
 

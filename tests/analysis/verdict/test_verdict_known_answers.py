@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from scipy.stats import binom
 
 from netsel import analysis
-from netsel_analysis.ladder.steps import mean_mos
+from netsel_analysis.ladder.steps import mean_scores
 from netsel_analysis.models.families import PAPER_MODEL, KpiModel
 from netsel_analysis.models.synthetic import paper_models, true_mean_mos
 
@@ -34,14 +34,14 @@ PROBLEM = make_problem()
 def no_true_means(monkeypatch):
     """The verdict does not use regret, and its true means would take most of the time."""
     unknown = np.full((2, 2, 2), np.nan)
-    monkeypatch.setattr("netsel_analysis.ladder.trials.true_means", lambda *_: unknown)
+    monkeypatch.setattr("netsel_analysis.ladder.trials.true_mean_rewards", lambda *_: unknown)
 
 
 def verdicts(default_studies, record, paper_world, levels=None):
     """Each study has 10 judging and 3 tuning seeds of 300 flows, and five contrasts."""
     for study in range(int(os.environ.get("NETSEL_KNOWN_ANSWER_STUDIES", default_studies))):
         recordings = {seed: record(seed) for seed in range(13 * study, 13 * study + 13)}
-        options = {"tuning_seeds": 3, "measure": mean_mos, "paper_world": paper_world}
+        options = {"tuning_seeds": 3, "measure": mean_scores, "paper_world": paper_world}
         tables = climb(PROBLEM, recordings, POLICIES, levels, **options)
         table = analysis.verdict(tables["scores"], CONTRASTS)
         assert table["seeds"].tolist() == [10] * 5  # or failed runs would pass for no alarm

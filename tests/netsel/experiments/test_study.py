@@ -230,7 +230,7 @@ def plan(problem=None, **options):
 
 def test_the_default_plan_closes_the_loop_only_for_the_contrasts():
     default = plan()
-    assert len(default.contrasts) == 5 and len(default.policies) == 20
+    assert len(default.contrasts) == 5 and len(default.policies) == 21
     assert set(default.closed_loop) == {name for _, *pair in default.contrasts for name in pair}
     own = plan(policies=["exp3"], contrasts=["thompson,sigma=0.5 VS ucb1"])
     assert own.closed_loop == ["thompson,sigma=0.5", "ucb1"] and len(own.policies) == 3

@@ -78,7 +78,7 @@ def test_replay_takes_the_recorded_outcomes_of_the_closed_loops_choices(policy):
     assert closed["network"].isna().any()
     assert_frame_equal(replayed.loc[:, :"signal_db"], closed.loc[:, :"signal_db"])
     sent = replayed.dropna(subset="network")
-    assert len(sent.merge(recording.flows)) == len(sent) > 3
+    assert len(sent.drop(columns="switched").merge(recording.flows)) == len(sent) > 3
 
 
 def test_split_and_unsplit_runs_agree(walking):

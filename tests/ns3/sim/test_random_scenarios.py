@@ -22,7 +22,8 @@ def test_the_generator_varies_every_field():
             seen.setdefault(f"{type(record).__name__}.{name}", set()).add(repr(value))
     # Loading turns a trace's file into its points.
     of_files = {f"Ns2Trace.{name}" for name in ("path", "node", "points_node", "departure_s")}
-    not_simulated = {"Scenario.origin", *of_files}
+    scores = {f"Reward.{name}" for name in ("score", "function", "sources")}
+    not_simulated = {"Scenario.origin", *of_files, *scores}
     assert {name for name, values in seen.items() if len(values) == 1} == not_simulated
 
 

@@ -177,7 +177,7 @@ class NetworkModel(NamedTuple):
                 values[own_block(traffic_type) + _BLOCK + part] = value
         for kpi in (DELAY, THROUGHPUT):
             values[own + kpi] = values[kpi] + self.transfer.offset[kpi, sample.traffic_type]
-        values[own + MOS] = sample.reward
+        values[own + MOS] = sample.mos
         values[loss_class] = values[own + loss_class] = 1.0
 
     def weigh_kpi(self, sample: Sample, kpi: int) -> None:

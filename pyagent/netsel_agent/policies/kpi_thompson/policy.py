@@ -1,7 +1,7 @@
 """kpi-thompson: scores each network by what all flows' KPIs say about it, and takes the best.
 
-It predicts the reward from the MOS curves, so the reward must be the MOS. docs/kpi-thompson.md
-describes the method. Calls alone teach it which network suits a game:
+It predicts from the MOS curves, so the reward must be the MOS, less any charges.
+docs/kpi-thompson.md describes the method. Calls alone teach it which network suits a game:
 
 >>> from netsel import Flow, Outcome, make_policy
 >>> policy, flow = make_policy("kpi-thompson", n_networks=2), Flow(0, "voice-call")
@@ -18,14 +18,18 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
+from netsel_agent.charges import usual_charges
 from netsel_agent.jit.compiler import compiled, kernel
 from netsel_agent.jit.kernel_policy import KernelPolicy, Sample
 from netsel_agent.jit.sampling import best_available, new_stream, normal
+from netsel_agent.jit.sensed import PREVIOUS
+from netsel_agent.outcome_table import is_switch
 from netsel_agent.parameters import NonNegative, PolicyParameters
 from netsel_agent.policies.kpi_thompson.lookahead import prospect_of, worth
 from netsel_agent.policies.kpi_thompson.network_model import NetworkModel, new_network_model
 from netsel_agent.policies.kpi_thompson.segments import FRESH
 from netsel_bridge.ranges import BEST_MOS
+from netsel_bridge.reward_terms import RewardTerms
 
 _PROGRESS = np.dtype([("step", "i8"), ("events", "i8"), ("last_event", "i8")])
 _DEMAND = np.dtype([("flows", "f8"), ("ceiling", "f8"), ("is_paced", "?")])
@@ -41,6 +45,9 @@ class KpiSampler(NamedTuple):
     spread: float
     optimism: float
     hazard: float
+    switch_cost: float
+    charges: np.ndarray  # [traffic type, network]
+    sensed: np.ndarray
     model: NetworkModel
     progress: np.ndarray
     demand: np.ndarray  # [traffic type]
@@ -65,6 +72,9 @@ class KpiSampler(NamedTuple):
                 self.scores[network] = self.worth_of(network, traffic_type, flows_ahead)
             else:
                 self.scores[network] = self.draw_score(network, traffic_type)
+            self.scores[network] -= self.charges[traffic_type, network]
+            if self.switch_cost and is_switch(self.sensed[PREVIOUS], network):
+                self.scores[network] -= self.switch_cost
         return best_available(self.scores, available, self.stream)
 
     def worth_of(self, network: int, traffic_type: int, flows_ahead: float) -> float:
@@ -112,7 +122,7 @@ class KpiSampler(NamedTuple):
         rate_mbps = _AMPLE_MBPS
         if demand.is_paced and not isnan(sample.offered_mbps):
             rate_mbps = sample.offered_mbps
-        ideal = sample.reward
+        ideal = sample.mos
         for network in range(len(self.scores)):  # each technology can have its own curve
             flawless = transfer.curve_at(network, sample.traffic_type, rate_mbps, 0.0, 0.0)
             ideal = max(ideal, transfer.reported(flawless))
@@ -142,12 +152,24 @@ class KpiThompson(KernelPolicy):
         hazard: Annotated[float, Meta(ge=1e-6, le=1)] = 0.1
         mismatch: Annotated[float, Meta(ge=1e-3, le=1e6)] = 0.3
 
+    @classmethod
+    def why_unfit(cls, reward: RewardTerms) -> str | None:
+        if reward.function or reward.score != "mos":
+            return f"it predicts the MOS from its curves, not {reward.function or reward.score}"
+        return None
+
+    def needs_context(self) -> bool:
+        return self.problem.reward.switch_cost > 0
+
     def build_kernel(self, parameters: Parameters) -> KpiSampler:
         n_networks = len(self.problem.networks)
         types = map(self.problem.traffic_of, self.problem.traffic_types)
         demand = [(0, BEST_MOS, bool(traffic and not traffic.is_download)) for traffic in types]
         return KpiSampler(
             *(parameters.spread, parameters.optimism, parameters.hazard),
+            switch_cost=float(self.problem.reward.switch_cost),
+            charges=usual_charges(self.problem),
+            sensed=self.sensed,
             model=new_network_model(self.problem, parameters.mismatch),
             progress=np.zeros(1, _PROGRESS),
             demand=np.array(demand, _DEMAND),

@@ -107,7 +107,7 @@ class Transfer(NamedTuple):
             throughput = exp(levels[THROUGHPUT] + offset[THROUGHPUT]) - _THROUGHPUT_FLOOR_MBPS
             lossless = self.curve_at(network, traffic_type, throughput, delay, 0.0)
         if traffic_type == sample.traffic_type:
-            score = sample.reward
+            score = sample.mos
         elif silent:
             score = WORST_MOS
         else:

@@ -1,0 +1,88 @@
+"""Studies and sweeps of a user's own traffic and reward, and the traces that they keep."""
+
+import numpy as np
+import pytest
+from small_worlds import LTE, WIFI, scenario
+
+import netsel
+from netsel import InputError, Reward, Still, Traffic
+from netsel.experiments import study as study_module
+from netsel.experiments.study_plan import make_plan
+from netsel.simulate.run import RunTask
+from netsel_analysis.report.terminal import study_text
+
+TYPES = [
+    Traffic(name="my_XR+", like="live-video", down_mbps=1),
+    Traffic(name="ping", like="voice-call"),
+]
+SCENARIO = scenario(flows=6, flow_duration_s=0.2, traffic_types=TYPES, networks=[LTE, WIFI])
+SMALL = {"seeds": 2, "tuning_seeds": 1, "paper_horizon": 100, "jobs": 1}
+
+
+def test_a_study_keeps_traces_and_takes_another_reward_without_simulating(tmp_path, monkeypatch):
+    options = SMALL | {
+        "policies": ["fixed:wifi", "fixed:lte", "linucb"],
+        "keep": ["policy", "packets"],
+    }
+    with monkeypatch.context() as patch:
+        patch.setattr(study_module, "write_report", lambda out: None)
+        plain = netsel.run_study(
+            SCENARIO, tmp_path, closed_loop=["linucb"], closed_loop_seeds=1, **options
+        )
+    assert plain.scores["mean_reward"].equals(plain.scores["mean_mos"]) and plain.failures.empty
+    packets = netsel.load_trace(tmp_path, "packets", policy="recording", seed=1001)
+    assert set(packets["network"]) == {"lte", "wifi"} and set(packets["seed"]) == {1001}
+    states = netsel.load_trace(tmp_path, "policy")
+    assert len(states) == 6 and set(states["policy"]) == {"linucb"}
+    with pytest.raises(InputError, match="unknown seed 5; choose from: 200, 1000, 1001"):
+        netsel.load_trace(tmp_path, "packets", seed=5)
+    with pytest.raises(InputError, match="no table 'signal'"):
+        netsel.load_trace(tmp_path, "signal")
+
+    monkeypatch.setattr(RunTask, "execute", lambda task: 1 / 0)
+    priced = netsel.replace(SCENARIO, reward=Reward(cost_per_flow={"wifi": 10}))
+    study = netsel.run_study(priced, tmp_path, closed_loop_seeds=0, overwrite=True, **options)
+    wifi = study.scores.query("policy == 'fixed:wifi'")
+    np.testing.assert_allclose(wifi["mean_reward"], wifi["mean_mos"] - 10)
+    verdict = netsel.analysis.verdict(study.scores, study.contrasts).query("second == 'fixed:lte'")
+    assert (verdict["difference"] < -5).all() and study.failures.empty
+    for text in study_text(study.manifest, study.tables), (tmp_path / "report.html").read_text():
+        assert "mos less 10 a flow on wifi" in text and "Mean reward, " in text
+        assert "Mean MOS of the same runs" in text
+
+
+def test_without_replay_the_levels_have_the_context_of_every_network(tmp_path, monkeypatch):
+    seen, trials = {}, study_module.Trials
+    monkeypatch.setattr(study_module, "write_report", lambda out: None)
+    monkeypatch.setattr(study_module, "Trials", lambda *x: seen.update(x[1]) or trials(*x))
+    users = [Still(position_m=(10, 0)), Still(position_m=(0, 5))]
+    two = netsel.replace(SCENARIO, users=users, flows=4, reward=Reward(score="qoe", switch_cost=1))
+    study = netsel.run_study(two, tmp_path, policies=["random"], **SMALL | {"seeds": 1})
+    assert study.failures.empty and study.runs["run"].nunique() == 2
+    context = netsel.load_trace(tmp_path, "context", policy="recording", seed=1000)
+    columns = ["load", "sinr_db", "x_m", "y_m", "speed_mps"]
+    assert len(context) == 16 and seen[1000]["loss_rate"].count() == 8
+    np.testing.assert_array_equal(seen[1000][columns], context[columns])
+
+
+def test_a_default_policy_that_cannot_serve_the_reward_is_left_out(caplog):
+    problem = netsel.problem_of(netsel.replace(SCENARIO, reward="qoe"))
+    options = {"contrasts": (), "closed_loop": (), "closed_loop_seeds": None, "paper_horizon": 0}
+    options |= {"seeds": 1, "tuning_seeds": 1}
+    plan = make_plan(problem, True, policies=(), **options)
+    labels = [spec.label for spec in plan.policies]
+    assert "linucb" in labels and "kpi-thompson" not in labels
+    assert "leaves out kpi-thompson" in caplog.text and list(plan.left_out) == ["kpi-thompson"]
+    with pytest.raises(InputError, match="kpi-thompson cannot serve"):
+        make_plan(problem, True, policies=["kpi-thompson"], **options)
+
+
+def test_a_sweep_varies_the_reward_on_workers_and_keeps_traces(tmp_path):
+    (tmp_path / "r.py").write_text("def f(flow): return 2 * flow.mos")
+    vary, out = {"reward": ["qoe", f"{tmp_path}/r.py:f"]}, tmp_path / "out"
+    short = {"flows": 2, "overrides": ["flow_duration_s=0.2"], "seeds": 1, "keep": ["signal"]}
+    runs = netsel.sweep("two-cell", ["random"], out, vary=vary, jobs=2, **short).runs
+    assert runs["reward"].tolist() == [runs["qoe"][0], 2 * runs["mos"][1]]
+    assert set(netsel.load_trace(out, "signal", reward_rule="qoe")["reward_rule"]) == {"qoe"}
+    with pytest.raises(InputError, match="unknown trace to keep 'pcap'"):
+        netsel.sweep("two-cell", ["random"], out, keep=["pcap"])
