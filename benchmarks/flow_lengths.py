@@ -17,8 +17,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as with_fields
 
-import netsel
-from netsel import Backhaul, Load, Lte, Propagation, Scenario, Still, Wifi
+from netsel import Backhaul, Load, Lte, Propagation, Scenario, Still, Wifi, mos
 from netsel_bridge.traffic_types import BUILT_IN, TrafficType
 from netsel_ns3.scenario.record import microseconds
 from netsel_ns3.scenario.workload import Workload
@@ -46,8 +45,8 @@ def links_for(traffic: TrafficType) -> Iterator[tuple[str, str, Link]]:
     yield "lossy", "0.8% loss, 40 ms", Backhaul(down_mbps=14, delay_ms=40, loss_rate=0.008)
     fading = Propagation(fading="rayleigh")
     yield "lossy", "Wi-Fi's edge", Wifi(name="n", position_m=(68, 0), propagation=fading)
-    for delay_ms in 100, 300, 650:
-        yield "long", f"{delay_ms} ms", Backhaul(down_mbps=20, delay_ms=delay_ms)
+    for kind, delay_ms in ("long", 100), ("long", 300), ("the paper's delay", 650):
+        yield kind, f"{delay_ms} ms", Backhaul(down_mbps=20, delay_ms=delay_ms)
     full = {"backhaul": Backhaul(down_mbps=3, queue_ms=250), "load": [Load(backhaul_down_mbps=3.3)]}
     yield "overloaded", "filled by others", Wifi(name="n", position_m=(10, 0), **full)
     busy = [Load(terminals=2, down_mbps=2)]  # The user gets a third of its 4 Mbit/s.
@@ -93,7 +92,7 @@ def measure(traffic: TrafficType, kind: str, name: str, link: Link, cpu_s: float
             run_until(now_us := now_us + source.leadInUs + duration_us + DRAIN_US)
             got = take_report(attachment, flow, 0, now_us)
             kpis = {x: getattr(got, x) for x in ("throughput_mbps", "delay_s", "loss_rate")}
-            scores[factor].append(netsel.mos(traffic.name, rounded=False, **kpis))
+            scores[factor].append(mos(traffic.name, rounded=False, **kpis))
         error = 1.7 * np.sqrt(sum(np.var(x) / len(x) for x in scores.values()))
         if error < PRECISION and len(scores[4]) >= ROUNDS_TO_TRUST:
             break

@@ -152,3 +152,11 @@ def test_a_script_with_a_shared_link_keeps_its_flows_when_the_policy_fails(tmp_p
     assert flows["epoch"].tolist() == [0] * 6 + [1] * 3
     delays_s = flows.groupby("network")["delay_s"].median().to_dict()
     assert delays_s == pytest.approx({"direct": 0.005, "shared": 0.02}, abs=0.001)
+
+
+def test_the_xr_example_draws_its_figure_and_explains_a_flow(tmp_path):
+    done = call(sys.executable, ROOT / "examples/xr_with_a_price.py", "out", "5", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "out/xr.png").stat().st_size > 10_000 and "in time" in done.stdout
+    xr = netsel.load(tmp_path / "out/xr").flows.query("traffic_type == 'xr' and network == 'lte'")
+    assert (xr["qoe"] - xr["reward"]).tolist() == pytest.approx([0.25 * 20.1 / 8] * 3, rel=0.03)
