@@ -22,7 +22,8 @@ def assert_same_as_full_radios(world, seed=1):
     traces = ["packets", "radio"]
     fast, full = (netsel.record(x, seed=seed, traces=traces) for x in (world, full_world))
     assert_frame_equal(fast.packets, full.packets, check_exact=True)
-    assert_frame_equal(fast.radio, full.radio, rtol=1e-4)
+    assert_frame_equal(fast.radio, full.radio, check_exact=True)
+    assert_frame_equal(fast.flows, full.flows, rtol=1e-9)
     return fast
 
 

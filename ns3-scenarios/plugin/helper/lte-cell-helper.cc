@@ -86,12 +86,13 @@ bool
 PrepareBearer(Ptr<NetDevice> cell, Ptr<NetDevice> terminal, uint32_t bufferBytes)
 {
     const auto& terminalDevice = *DynamicCast<LteUeNetDevice>(terminal);
-    auto terminalRlc = GetTerminalRlc(terminalDevice);
-    if (!terminalRlc)
+    const auto bearer = GetTerminalBearer(terminalDevice);
+    if (!bearer)
     {
         return false;
     }
-    auto cellRlc = GetCellRlc(*DynamicCast<LteEnbNetDevice>(cell), terminalDevice);
+    auto terminalRlc = bearer->m_rlc;
+    auto cellRlc = GetCellBearer(*DynamicCast<LteEnbNetDevice>(cell), terminalDevice)->m_rlc;
     for (auto [sender, receiver] : {std::pair{cellRlc, terminalRlc}, {terminalRlc, cellRlc}})
     {
         sender->SetAttribute("MaxTxBufferSize", UintegerValue(bufferBytes));

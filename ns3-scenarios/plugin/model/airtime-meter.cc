@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "airtime-meter.h"
 
+#include "quick-wifi-phy.h"
 #include "wifi-internals.h"
 
 #include "ns3/mobility-model.h"
@@ -12,7 +13,6 @@
 #include "ns3/wifi-spectrum-signal-parameters.h"
 #include "ns3/wifi-spectrum-value-helper.h"
 #include "ns3/wifi-utils.h"
-#include "ns3/yans-wifi-phy.h"
 
 using namespace ns3;
 
@@ -45,6 +45,14 @@ GetWifiPhy(Ptr<NetDevice> device)
     return *StaticCast<WifiNetDevice>(device)->GetPhy();
 }
 
+AirtimeMeter::Frame
+DescribeFrame(const WifiPpdu& ppdu, uint32_t senderNode, int64_t endNs)
+{
+    const auto& psdus = inside::Psdus(const_cast<WifiPpdu&>(ppdu));
+    const WifiMacHeader& first = (*psdus.begin()->second->begin())->GetHeader();
+    return {GetNowNs(), endNs, senderNode, psdus.size() == 1 ? first.GetAddr1() : Mac48Address()};
+}
+
 } // namespace
 
 AirtimeMeter::AirtimeMeter(Ptr<NetDevice> device)
@@ -52,6 +60,11 @@ AirtimeMeter::AirtimeMeter(Ptr<NetDevice> device)
       m_phy(GetWifiPhy(device)),
       m_detectionDbm(FindDetectionDbm(m_phy))
 {
+    if (auto* quick = dynamic_cast<QuickWifiPhy*>(&m_phy))
+    {
+        quick->SetMeter(this);
+        return;
+    }
     if (auto yans = DynamicCast<YansWifiChannel>(m_phy.GetChannel()))
     {
         for (const auto& radio : inside::Radios(*yans))
@@ -72,17 +85,18 @@ AirtimeMeter::Follow(WifiPhy& sender, PropagationLossModel* loss)
     const uint32_t node = sender.GetDevice()->GetNode()->GetId();
     const Callback<void, Ptr<const WifiPpdu>, const WifiTxVector&> note =
         [this, &sender, loss, node](const Ptr<const WifiPpdu>& ppdu, const WifiTxVector&) {
+            dBm_u heard = INFINITY;
             if (loss)
             {
                 const dBm_u sent = sender.GetTxPowerForTransmission(ppdu) + sender.GetTxGain();
-                const dBm_u heard =
-                    loss->CalcRxPower(sent, sender.GetMobility(), m_phy.GetMobility());
-                if (heard + m_phy.GetRxGain() < m_detectionDbm)
-                {
-                    return;
-                }
+                heard = loss->CalcRxPower(sent, sender.GetMobility(), m_phy.GetMobility()) +
+                        m_phy.GetRxGain();
             }
-            Add(*ppdu, node, TimeStep(inside::SendingEnd(sender).GetTs()).GetNanoSeconds());
+            if (heard >= m_phy.GetRxSensitivity() + RatioToDb(ppdu->GetTxChannelWidth() / 20))
+            {
+                const Time end = TimeStep(inside::SendingEnd(sender).GetTs());
+                NoteFrame(DescribeFrame(*ppdu, node, end.GetNanoSeconds()), heard);
+            }
         };
     sender.TraceConnectWithoutContext("SignalTransmission", note);
 }
@@ -107,19 +121,18 @@ AirtimeMeter::NoteArrival(Ptr<const SpectrumSignalParameters> signal,
     }
     if (powerDbm >= (coversPrimary ? m_detectionDbm : m_phy.GetCcaSensitivityThreshold()))
     {
-        Add(ppdu, senderNode, GetNowNs() + duration.GetNanoSeconds());
+        const int64_t endNs = GetNowNs() + duration.GetNanoSeconds();
+        m_frames.Add(GetNowNs(), DescribeFrame(ppdu, senderNode, endNs));
     }
 }
 
 void
-AirtimeMeter::Add(const WifiPpdu& ppdu, uint32_t senderNode, int64_t endNs)
+AirtimeMeter::NoteFrame(const Frame& frame, double heardDbm)
 {
-    const auto& psdus = inside::Psdus(const_cast<WifiPpdu&>(ppdu));
-    const Mac48Address addressee = psdus.size() == 1
-                                       ? (*psdus.begin()->second->begin())->GetHeader().GetAddr1()
-                                       : Mac48Address();
-    const int64_t nowNs = GetNowNs();
-    m_frames.Add(nowNs, {nowNs, endNs, senderNode, addressee});
+    if (heardDbm >= m_detectionDbm)
+    {
+        m_frames.Add(frame.startNs, frame);
+    }
 }
 
 double

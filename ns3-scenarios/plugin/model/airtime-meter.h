@@ -25,15 +25,6 @@ namespace netsel
 class AirtimeMeter
 {
   public:
-    /// Make it once every radio of the channel exists.
-    explicit AirtimeMeter(ns3::Ptr<ns3::NetDevice> accessPoint);
-
-    /// The busy share of a recent period, without the frames from and to any radio of `user`.
-    double GetBusyShare(const ns3::Node& user, int64_t fromNs, int64_t untilNs) const;
-
-    ns3::WifiNetDevice& accessPoint;
-
-  private:
     struct Frame
     {
         int64_t startNs;
@@ -42,12 +33,23 @@ class AirtimeMeter
         ns3::Mac48Address addressee; ///< Zero if there are several.
     };
 
+    /// Make it once every radio of the channel exists.
+    explicit AirtimeMeter(ns3::Ptr<ns3::NetDevice> accessPoint);
+
+    /// The busy share of a recent period, without the frames from and to any radio of `user`.
+    double GetBusyShare(const ns3::Node& user, int64_t fromNs, int64_t untilNs) const;
+
+    /// A frame on its own channel starts now. The access point's own are infinitely strong.
+    void NoteFrame(const Frame& frame, double heardDbm);
+
+    ns3::WifiNetDevice& accessPoint;
+
+  private:
     void Follow(ns3::WifiPhy& sender, ns3::PropagationLossModel* loss);
     void NoteArrival(ns3::Ptr<const ns3::SpectrumSignalParameters> signal,
                      uint32_t senderNode,
                      double powerDbm,
                      ns3::Time duration);
-    void Add(const ns3::WifiPpdu& ppdu, uint32_t senderNode, int64_t endNs);
 
     ns3::WifiPhy& m_phy;
     const double m_detectionDbm; ///< The weakest frame on its own channel that it defers to.

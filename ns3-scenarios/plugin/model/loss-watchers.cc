@@ -6,6 +6,7 @@
 
 #include "ns3/config.h"
 #include "ns3/lte-enb-phy.h"
+#include "ns3/lte-pdcp.h"
 #include "ns3/lte-radio-bearer-tag.h"
 #include "ns3/lte-rlc-tag.h"
 #include "ns3/lte-rlc-um.h"
@@ -69,6 +70,32 @@ WatchRlcBuffer(PacketTrace* trace, Ptr<LteRlc> sender, bool uplink)
     };
     sender->TraceConnectWithoutContext("TxDrop", note);
 }
+
+/// Stands between PDCP and RLC, which may cut a piece off a packet that holds only headers.
+class HeaderTagger : public Object, public LteRlcSapProvider
+{
+  public:
+    static TypeId GetTypeId()
+    {
+        static TypeId tid =
+            TypeId("netsel::HeaderTagger").SetParent<Object>().SetGroupName("Netsel");
+        return tid;
+    }
+
+    explicit HeaderTagger(LteRlcSapProvider* rlc)
+        : m_rlc(rlc)
+    {
+    }
+
+    void TransmitPdcpPdu(TransmitPdcpPduParameters params) override
+    {
+        PacketTrace::TagHeaders(*params.pdcpPdu);
+        m_rlc->TransmitPdcpPdu(params);
+    }
+
+  private:
+    LteRlcSapProvider* m_rlc;
+};
 
 /// Nothing reports a PDU that HARQ gives up on, so each is missing until it has been received.
 void
@@ -182,11 +209,19 @@ WatchLteLosses(PacketTrace* trace, Ptr<NetDevice> cellDevice, Ptr<NetDevice> ter
 {
     const auto& cell = *DynamicCast<LteEnbNetDevice>(cellDevice);
     const auto& terminal = *DynamicCast<LteUeNetDevice>(terminalDevice);
-    WatchRlcBuffer(trace, GetCellRlc(cell, terminal), false);
-    WatchRlcBuffer(trace, GetTerminalRlc(terminal), true);
+    const auto down = GetCellBearer(cell, terminal);
+    const auto up = GetTerminalBearer(terminal);
+    WatchRlcBuffer(trace, down->m_rlc, false);
+    WatchRlcBuffer(trace, up->m_rlc, true);
     // Acknowledged mode never gives up.
-    if (DynamicCast<LteRlcUm>(GetTerminalRlc(terminal)))
+    if (DynamicCast<LteRlcUm>(up->m_rlc))
     {
+        for (const auto& bearer : {down, up})
+        {
+            auto tagger = CreateObject<HeaderTagger>(bearer->m_rlc->GetLteRlcSapProvider());
+            bearer->m_pdcp->SetLteRlcSapProvider(PeekPointer(tagger));
+            bearer->m_pdcp->AggregateObject(tagger); // Which keeps it alive.
+        }
         const auto there = cell.GetPhy();
         const auto here = terminal.GetPhy();
         WatchPdus(trace, terminal.GetRrc(), there->GetDlSpectrumPhy(), here->GetDlSpectrumPhy());

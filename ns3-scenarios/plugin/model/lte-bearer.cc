@@ -4,7 +4,6 @@
 #include "lte-internals.h"
 
 #include "ns3/lte-enb-rrc.h"
-#include "ns3/lte-radio-bearer-info.h"
 #include "ns3/lte-ue-rrc.h"
 #include "ns3/object-map.h"
 
@@ -15,13 +14,12 @@ namespace netsel
 namespace
 {
 
-Ptr<LteRlc>
-GetRlc(Ptr<Object> bearerOwner)
+Ptr<LteRadioBearerInfo>
+GetBearer(Ptr<Object> bearerOwner)
 {
     ObjectMapValue bearers;
     bearerOwner->GetAttribute("DataRadioBearerMap", bearers);
-    return bearers.GetN() ? DynamicCast<LteRadioBearerInfo>(bearers.Begin()->second)->m_rlc
-                          : nullptr;
+    return bearers.GetN() ? DynamicCast<LteRadioBearerInfo>(bearers.Begin()->second) : nullptr;
 }
 
 /// Returns whether there were any.
@@ -38,16 +36,16 @@ DropAllButFirst(auto& packets, uint32_t& bytes)
 
 } // namespace
 
-Ptr<LteRlc>
-GetTerminalRlc(const LteUeNetDevice& terminal)
+Ptr<LteRadioBearerInfo>
+GetTerminalBearer(const LteUeNetDevice& terminal)
 {
-    return GetRlc(terminal.GetRrc());
+    return GetBearer(terminal.GetRrc());
 }
 
-Ptr<LteRlc>
-GetCellRlc(const LteEnbNetDevice& cell, const LteUeNetDevice& terminal)
+Ptr<LteRadioBearerInfo>
+GetCellBearer(const LteEnbNetDevice& cell, const LteUeNetDevice& terminal)
 {
-    return GetRlc(cell.GetRrc()->GetUeManager(terminal.GetRrc()->GetRnti()));
+    return GetBearer(cell.GetRrc()->GetUeManager(terminal.GetRrc()->GetRnti()));
 }
 
 uint32_t

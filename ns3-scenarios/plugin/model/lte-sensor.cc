@@ -122,12 +122,12 @@ uint32_t
 LteSensor::GetQueuedBytes(bool uplink) const
 {
     const int cell = GetCell();
-    const auto terminalRlc = GetTerminalRlc(m_terminal);
-    if (cell < 0 || !terminalRlc)
+    const auto own = GetTerminalBearer(m_terminal);
+    if (cell < 0 || !own)
     {
         return 0;
     }
-    return GetWaitingBytes(uplink ? *terminalRlc : *GetCellRlc(*m_cells[cell], m_terminal));
+    return GetWaitingBytes(*(uplink ? own : GetCellBearer(*m_cells[cell], m_terminal))->m_rlc);
 }
 
 } // namespace netsel

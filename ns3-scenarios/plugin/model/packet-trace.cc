@@ -104,6 +104,15 @@ PacketTrace::NoteArrived(const Packet& packet)
     }
 }
 
+void
+PacketTrace::TagHeaders(const Packet& packet)
+{
+    if (PacketNumberTag tag; packet.FindFirstMatchingByteTag(tag))
+    {
+        packet.AddByteTag(tag);
+    }
+}
+
 std::vector<PacketTrace::Fate*>
 PacketTrace::FindFates(const Packet& carrier)
 {

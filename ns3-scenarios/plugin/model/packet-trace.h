@@ -41,6 +41,8 @@ class PacketTrace
     void NoteArrived(const ns3::Packet& packet);
     void Finish(int64_t id, const Flow& flow);
 
+    /// Tag the headers too that a packet has gained since it was sent.
+    static void TagHeaders(const ns3::Packet& packet);
     /// Of the packets of running flows that have bytes in `carrier`.
     std::vector<Fate*> FindFates(const ns3::Packet& carrier);
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "quick-wifi-phy.h"
 
+#include "airtime-meter.h"
 #include "wifi-internals.h"
 
 #include "ns3/mobility-model.h"
 #include "ns3/propagation-delay-model.h"
 #include "ns3/propagation-loss-model.h"
 #include "ns3/simulator.h"
+#include "ns3/wifi-net-device.h"
 #include "ns3/wifi-utils.h"
 
 using namespace ns3;
@@ -30,13 +32,19 @@ void
 QuickWifiPhy::InstallReceiver(bool isUser)
 {
     m_isUser = isUser;
+    m_node = GetDevice()->GetNode()->GetId();
     m_receiver.emplace(*this, isUser);
+}
+
+void
+QuickWifiPhy::SetMeter(AirtimeMeter* meter)
+{
+    m_meter = meter;
 }
 
 void
 QuickWifiPhy::StartTx(Ptr<const WifiPpdu> ppdu)
 {
-    m_signalTransmissionCb(ppdu, ppdu->GetTxVector());
     m_receiver->NoteSending();
     const dBm_u sentDbm = GetTxPowerForTransmission(ppdu) + GetTxGain();
     const dB_u widthDb = RatioToDb(ppdu->GetTxChannelWidth() / 20);
@@ -46,6 +54,14 @@ QuickWifiPhy::StartTx(Ptr<const WifiPpdu> ppdu)
     const auto& radios = inside::Radios(channel);
     const auto here = GetMobility();
     const Time now = Simulator::Now();
+    const AirtimeMeter::Frame airtime{now.GetNanoSeconds(),
+                                      (now + frame->duration).GetNanoSeconds(),
+                                      m_node,
+                                      frame->addressee};
+    if (m_meter)
+    {
+        m_meter->NoteFrame(airtime, INFINITY);
+    }
     m_delays.resize(radios.size(), Time::Min());
     for (size_t index = 0; index < radios.size(); ++index)
     {
@@ -60,6 +76,10 @@ QuickWifiPhy::StartTx(Ptr<const WifiPpdu> ppdu)
         if (heardDbm < other.GetRxSensitivity() + widthDb)
         {
             continue;
+        }
+        if (other.m_meter)
+        {
+            other.m_meter->NoteFrame(airtime, heardDbm);
         }
         // Only users move.
         if (m_isUser || other.m_isUser || m_delays[index] == Time::Min())

@@ -8,6 +8,8 @@
 namespace netsel
 {
 
+class AirtimeMeter;
+
 /// A Yans radio that sends each frame to the QuickReceivers of the others on its channel, which
 /// must all be of this class.
 class QuickWifiPhy : public YansPhy
@@ -17,11 +19,15 @@ class QuickWifiPhy : public YansPhy
 
     /// Call it once the device is complete and has its streams.
     void InstallReceiver(bool isUser);
+    /// Tell a meter of each frame that this radio sends or that reaches it.
+    void SetMeter(AirtimeMeter* meter);
 
     void StartTx(ns3::Ptr<const ns3::WifiPpdu> ppdu) override;
 
   private:
     std::optional<QuickReceiver> m_receiver;
+    AirtimeMeter* m_meter{nullptr};
+    uint32_t m_node{0};
     bool m_isUser{false};
     std::vector<ns3::Time> m_delays; ///< To each radio of the channel.
 };

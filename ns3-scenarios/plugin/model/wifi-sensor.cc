@@ -12,17 +12,41 @@ using namespace ns3;
 
 namespace netsel
 {
+namespace
+{
+
+/// Call `note` with each PSDU of a frame that the radio has decoded at least in part, and with its
+/// SINR, which ns-3 gives for no other frame.
+void
+WatchReceptions(WifiPhy& receiver, auto note)
+{
+    using Results = std::vector<bool>;
+    const Callback<void, Ptr<const WifiPpdu>, RxSignalInfo, const WifiTxVector&, const Results&>
+        noteFrame = [note](const auto& ppdu, auto signal, const auto&, const Results& decoded) {
+            if (std::ranges::find(decoded, true) != decoded.end())
+            {
+                for (const auto& [station, psdu] : inside::Psdus(*ConstCast<WifiPpdu>(ppdu)))
+                {
+                    note(*psdu, signal.snr);
+                }
+            }
+        };
+    receiver.GetState()->TraceConnectWithoutContext("RxOutcome", noteFrame);
+}
+
+} // namespace
 
 WifiSensor::WifiSensor(Ptr<NetDevice> station)
     : m_station(*DynamicCast<StaWifiMac>(DynamicCast<WifiNetDevice>(station)->GetMac()))
 {
-    const Callback<void, StaWifiMac::ApInfo> note = [this](const StaWifiMac::ApInfo& beacon) {
-        if (m_station.IsAssociated() && beacon.m_bssid == m_station.GetBssid(SINGLE_LINK_OP_ID))
+    WatchReceptions(*m_station.GetWifiPhy(), [this](const WifiPsdu& psdu, double sinr) {
+        const WifiMacHeader& header = (*psdu.begin())->GetHeader();
+        if (header.IsBeacon() && m_station.IsAssociated() &&
+            header.GetAddr3() == m_station.GetBssid(SINGLE_LINK_OP_ID))
         {
-            NoteReferenceSinr(beacon.m_snr);
+            NoteReferenceSinr(sinr);
         }
-    };
-    m_station.TraceConnectWithoutContext("ReceivedBeaconInfo", note);
+    });
 }
 
 void
@@ -88,22 +112,12 @@ WifiSensor::Tally(WifiPhy& sender, WifiPhy& receiver, bool uplink)
             }
         };
     sender.TraceConnectWithoutContext("PhyTxPsduBegin", noteSent);
-
-    using Results = std::vector<bool>;
-    const Callback<void, Ptr<const WifiPpdu>, RxSignalInfo, const WifiTxVector&, const Results&>
-        noteHeard = [isOwnData,
-                     &tally](const auto& ppdu, auto signal, const auto&, const Results& decoded) {
-            // ns-3 gives no SINR for a frame of which nothing was decoded.
-            for (const auto& [station, psdu] : inside::Psdus(*ConstCast<WifiPpdu>(ppdu)))
-            {
-                if (std::ranges::count(decoded, true) &&
-                    std::any_of(psdu->begin(), psdu->end(), isOwnData))
-                {
-                    tally.sinr.Add(signal.snr);
-                }
-            }
-        };
-    receiver.GetState()->TraceConnectWithoutContext("RxOutcome", noteHeard);
+    WatchReceptions(receiver, [isOwnData, &tally](const WifiPsdu& psdu, double sinr) {
+        if (std::any_of(psdu.begin(), psdu.end(), isOwnData))
+        {
+            tally.sinr.Add(sinr);
+        }
+    });
 }
 
 uint32_t

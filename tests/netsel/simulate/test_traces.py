@@ -6,7 +6,18 @@ from pandas.testing import assert_frame_equal
 from small_worlds import LTE, WIFI, scenario
 
 import netsel
-from netsel import Backhaul, Load, Lte, Outage, Propagation, Still, Traffic, Wifi, replace
+from netsel import (
+    Backhaul,
+    Load,
+    Lte,
+    Outage,
+    Propagation,
+    Still,
+    Traffic,
+    Waypoints,
+    Wifi,
+    replace,
+)
 
 TRACES = ["packets", "radio"]
 STEADY = Propagation(fading="none")
@@ -63,6 +74,24 @@ def test_each_user_sees_the_others_flows_as_load(split):
     assert load["lte", 0].max() > 0.1 and load["wifi"].max().max() < 0.01
 
 
+@pytest.mark.parametrize("ofdma", [False, True])
+def test_a_users_flow_is_no_load_on_another_cell_of_the_channel(ofdma):
+    networks = [replace(SLOW_WIFI, name=name, ofdma=ofdma) for name in "ab"]
+    world = scenario(networks=networks, flows=1, flow_duration_s=1, traffic_types=["meeting-video"])
+    radio = netsel.run(world, "fixed:a", traces=["radio"]).radio
+    assert radio["up_transmissions"].sum() > 100 and radio["load"].max() < 0.02
+
+
+def test_a_recording_has_the_context_of_a_run():
+    load = [Load(terminals=2, down_mbps=1.5)]
+    world = scenario(networks=[replace(LTE, load=load), Wifi(name="wifi", load=load)], drain_s=0.5)
+    run, recording = netsel.run(world, "random", seed=3).flows, netsel.record(world, seed=3).flows
+    both = run.merge(recording, on=["flow", "network"])
+    assert both["network"].nunique() == 2 and both["load_x"].min() > 0.01
+    np.testing.assert_allclose(both["load_x"], both["load_y"], atol=0.02, equal_nan=False)
+    np.testing.assert_allclose(both["sinr_db_x"], both["sinr_db_y"], atol=0.2, equal_nan=False)
+
+
 def test_the_radio_trace_joins_the_flows_and_the_oracle_leaves_it_alone():
     world = scenario(flows=4)
     plain = netsel.run(world, "random")
@@ -95,6 +124,31 @@ def test_an_overloaded_uplink_loses_packets_in_the_terminals_queue(network):
     result = record(small, UPLOAD)
     assert places(result.packets) == {"terminal-queue-full"}
     assert result.radio["up_queue_bytes"].max() > 15_000 > result.radio["down_queue_bytes"].max()
+
+
+@pytest.mark.parametrize("technology", ["lte", "wifi"])
+def test_a_lost_packet_never_arrives_and_one_in_transit_is_not_lost_yet(technology):
+    fading = Propagation(fading="rayleigh", doppler_hz=10)
+    fields = {"flows": 1, "flow_duration_s": 8, "traffic_types": ["meeting-video"]}
+    if technology == "lte":
+        edge = replace(SLOW_LTE, position_m=(-700, 0), power_dbm=32, scheduler="round-robin")
+        rival = replace(edge, name="rival", position_m=(900, 0))
+        networks = [replace(x, propagation=fading) for x in (edge, rival)]
+    else:
+        far = Backhaul(delay_ms=50)
+        networks = [Wifi(name="wifi", rate_control="minstrel", propagation=fading, backhaul=far)]
+        there_and_back = [(10, 0), (200, 0)]
+        fields["users"] = [Waypoints(points_m=there_and_back, speed_mps=60, pauses_s=[2, 0])]
+    early, late = (
+        netsel.run(
+            scenario(networks=networks, drain_s=x, **fields), f"fixed:{technology}", traces=TRACES
+        ).packets["lost_at"]
+        for x in (0.01, 5)
+    )
+    in_transit = early == "in-transit"
+    assert in_transit.any() and (early == "air").sum() > 20
+    assert early[~in_transit].equals(late[~in_transit])
+    assert late[in_transit].isna().any() and not late.isin(["in-transit", "unknown"]).any()
 
 
 def test_a_slow_link_inside_the_core_is_named():

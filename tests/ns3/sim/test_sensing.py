@@ -12,7 +12,7 @@ import pytest
 from paths import SUPPORT
 from small_worlds import scenario
 
-from netsel import Backhaul, Load, Lte, Propagation, Still, Traffic, Wifi, replace
+from netsel import Backhaul, Load, Lte, Propagation, Still, Traffic, Waypoints, Wifi, replace
 
 WINDOW_NS = 300_000_000
 FADING = Propagation(fading="rayleigh", doppler_hz=20)
@@ -53,7 +53,15 @@ def flooded(network, **fields):
     return world([network], **{"flows": 1, "traffic_types": [FLOOD], "flow_duration_s": 1} | fields)
 
 
+WALK = {
+    "networks": [WIFI, NEXT_DOOR],
+    "users": [Waypoints(points_m=[(0, 10), (0, 200)], speed_mps=20)],
+    "flows": 6,
+    "warmup_s": 1.2,
+}
 WORLDS = {
+    "walk": world(**WALK),
+    "fast walk": world(**WALK, fast_neighbours=True),
     **{f"quiet {name}": world(x, warmup_s=1.2) for name, x in QUIET_WIFI.items()},
     **{f"quiet {name}": world(x, attributes=SINR_REPORTS) for name, x in QUIET_LTE.items()},
     "quiet fading": world([Wifi(name="a", propagation=FADING)], flows=4),
@@ -70,7 +78,7 @@ WORLDS = {
     "wifi stale": flooded(Wifi(name="a", rate_control="constant", mcs=0, queue_ms=50)),
     "wire full": flooded(Wifi(name="a", backhaul=Backhaul(down_mbps=5))),
     "lte full": flooded(replace(LTE, bandwidth_mhz=1.4, rlc_buffer_kb=20)),
-    "lte old": flooded(replace(LTE, bandwidth_mhz=1.4, rlc_buffer_kb=5000)),
+    "lte old": flooded(replace(LTE, bandwidth_mhz=1.4, rlc_buffer_kb=5000), drain_s=0.301),
 }
 
 
@@ -126,6 +134,17 @@ def test_lte_load_and_sinr_are_those_of_the_schedulers_and_the_terminals_reports
         sinr = before(request, found.ns3("sinr"))["value"].mean()
         assert request["sinr_db"][0] == pytest.approx(10 * np.log10(sinr), abs=0.3)
         assert (sinr < 10) == (case == "one carrier")
+
+
+def test_context_follows_a_walk_out_of_reach_with_and_without_short_cuts(probe):
+    requests = probe("walk").requests
+    assert probe("fast walk").requests == requests
+    assert {x["available"][0] for x in requests} == {True, False}
+    for request in requests:
+        assert request["position_m"] == pytest.approx([0, 10 + 20 * request["time_s"]])
+        assert request["speed_mps"] == pytest.approx(20)
+        known = [request[x][0] is not None for x in ("load", "sinr_db")]
+        assert known == 2 * request["available"]
 
 
 def test_wifi_transmissions_add_up_to_what_the_mac_got_through_or_gave_up(probe):
