@@ -159,17 +159,20 @@ class _SelectionEnv(gymnasium.Env[Observation, Any]):
     def _mask(self, flow: Flow) -> np.ndarray:
         return np.array(flow.available or [True] * len(self.problem.networks), np.int8)
 
-    def _observe(self, flow: Flow) -> Observation:
+    def _sense(self, flow: Flow) -> np.ndarray:
+        """The fields of `_RANGES`, end to end."""
         assert flow.signal_db and flow.sinr_db and flow.load and flow.position_m
-        # In one array, as five small ones would take much of a synthetic step's time.
         values = (*flow.signal_db, *flow.sinr_db, *flow.load, *flow.position_m, flow.speed_mps)
         sensed = np.array(values, np.float32)
         np.copyto(sensed, self._unknown, where=np.isnan(sensed))
-        sensed = np.minimum(np.maximum(sensed, self._low), self._high)
+        return sensed.clip(self._low, self._high)
+
+    def _observe(self, flow: Flow) -> Observation:
+        sensed, none = self._sense(flow), len(self.problem.networks)
         return {
             "traffic_type": np.int64(self.problem.traffic_types.index(flow.traffic_type)),
             "user": np.int64(flow.user),
-            "previous_network": np.int64(self._previous.get(flow.user, len(flow.load))),
+            "previous_network": np.int64(self._previous.get(flow.user, none)),
             **{name: sensed[part] for name, part in self._parts.items()},
             "action_mask": self._mask(flow),
         }
@@ -228,6 +231,9 @@ class SyntheticEnv(_SelectionEnv):
     def _start(self, seed: int) -> _Run:
         table = draw_table(self._models, self.problem, self._epoch, seed, self._shares)
         return _TableRun(table, self.problem)
+
+    def _sense(self, flow: Flow) -> np.ndarray:
+        return self._unknown.copy()
 
 
 class _TableRun:

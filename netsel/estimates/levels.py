@@ -36,6 +36,7 @@ def study_levels_cpu_s(
     rng = np.random.default_rng(0)
     kpis = dict(zip(KPIS, PAPER_MODEL.draw(rng, len(schedule)), strict=True))
     recording = schedule.assign(**kpis, offered_mbps=kpis["throughput_mbps"], jitter_s=0.001)
+    recording = recording.assign(load=0.5, sinr_db=20.0, x_m=0.0, y_m=0.0, speed_mps=1.0)
     drawn = min(paper_horizon, _MOST_DRAWN_FLOWS)
     trials = Trials(problem, {0: recording}, drawn, replayable, shared_agent)
     scales = {"scenario": 1, "paper": paper_horizon / (drawn or 1)}

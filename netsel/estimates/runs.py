@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 
 from netsel.estimates.machine import fixed_cpu_s
@@ -15,6 +16,7 @@ from netsel_agent.registry import PolicySpec
 from netsel_analysis.ladder.drawing import outcome_table
 from netsel_analysis.ladder.recordings import OUTCOMES, Contexts
 from netsel_bridge.messages import Report
+from netsel_bridge.reward_terms import PLAIN_MOS
 from netsel_bridge.traffic_types import BUILT_IN
 from netsel_ns3.process.jobs import Probe, ProbeCost
 
@@ -31,6 +33,8 @@ class RunCosts:
     def __init__(self, pilot: Pilot) -> None:
         self._world, self._scenario = pilot.world, pilot.world.scenario
         self._problem = problem_of(self._scenario)
+        if self._problem.reward.function:  # It may read columns that a pilot lacks.
+            self._problem = msgspec.structs.replace(self._problem, reward=PLAIN_MOS)
         measured = pilot.run()
         self.pilot_cpu_s = sum(costs.total_cpu_s for _, costs in measured)
         # By network, those of its whole domain.

@@ -117,7 +117,7 @@ def make_plan(
             include(text)
     pairs = [(include(first), include(second)) for first, second in map(_sides, contrasts)]
     in_closed_loop = [include(text) for text in closed_loop]
-    pairs = _checked_pairs(pairs or _default_pairs(list(specs)))
+    pairs = _checked_pairs(pairs or _default_pairs(list(specs), are_named=bool(policies)))
     _check_range("the number of policies", len(specs), 1, MAX_POLICIES)
     for spec in specs.values():  # a policy that cannot be built fails now, not after hours
         build_policy(tuning_grid(spec, problem)[0], problem, 0)
@@ -166,13 +166,13 @@ def _sides(contrast: str) -> list[str]:
     return sides
 
 
-def _default_pairs(labels: list[str]) -> list[tuple[str, str]]:
-    """The standard claims that apply, then the first policy against each one they leave out."""
+def _default_pairs(labels: list[str], are_named: bool) -> list[tuple[str, str]]:
+    """The standard claims that apply, then the first named policy against each that they miss."""
     pairs = [pair for pair in DEFAULT_CLAIMS if set(pair) <= set(labels)]
     covered = {policy for pair in pairs for policy in pair}
     first, *others = labels
     further = [(first, other) for other in others if not {first, other} <= covered]
-    return [*pairs, *further][:MAX_CONTRASTS]
+    return [*pairs, *further * are_named][:MAX_CONTRASTS]
 
 
 def _checked_pairs(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:

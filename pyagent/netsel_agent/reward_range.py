@@ -37,7 +37,7 @@ def _tried_range(problem: Problem) -> tuple[float, float]:
         with np.errstate(all="ignore"):
             rewards = np.array([x for x in called(columns, strict=False) if x is not None])
             # A function may rightly assume things that only some of these flows break.
-            if not (usable := np.abs(rewards) <= MAX_REWARD).any():
+            if not (usable := np.abs(rewards) <= MAX_REWARD).any(axis=(0, 1)).all():
                 rewards_of(columns)  # It raises the first fault.
         found += rewards[usable].tolist()
     lowest, highest = min(found), max(found)

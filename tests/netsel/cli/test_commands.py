@@ -34,6 +34,7 @@ def folder(tmp_path):
     fields = {key: x for key, x in msgspec.to_builtins(scenario()).items() if x is not None}
     for network in fields["networks"]:
         network.pop("mcs", None)
+    fields["reward"] = {"cost_per_mb": {"lte": 0.1}, "switch_cost": 0.2}
     (tmp_path / "small.toml").write_bytes(msgspec.toml.encode(fields))
     return tmp_path
 

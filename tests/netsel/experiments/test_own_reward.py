@@ -62,6 +62,7 @@ def test_without_replay_the_levels_have_the_context_of_every_network(tmp_path, m
     context = netsel.load_trace(tmp_path, "context", policy="recording", seed=1000)
     columns = ["load", "sinr_db", "x_m", "y_m", "speed_mps"]
     assert len(context) == 16 and seen[1000]["loss_rate"].count() == 8
+    assert context[columns].notna().all(axis=None)
     np.testing.assert_array_equal(seen[1000][columns], context[columns])
 
 
@@ -72,16 +73,24 @@ def test_a_default_policy_that_cannot_serve_the_reward_is_left_out(caplog):
     plan = make_plan(problem, True, policies=(), **options)
     labels = [spec.label for spec in plan.policies]
     assert "linucb" in labels and "kpi-thompson" not in labels
+    assert len(plan.contrasts) == 4
     assert "leaves out kpi-thompson" in caplog.text and list(plan.left_out) == ["kpi-thompson"]
     with pytest.raises(InputError, match="kpi-thompson cannot serve"):
         make_plan(problem, True, policies=["kpi-thompson"], **options)
 
 
-def test_a_sweep_varies_the_reward_on_workers_and_keeps_traces(tmp_path):
+def test_an_estimate_serves_a_function_that_reads_the_context(tmp_path):
+    (tmp_path / "r.py").write_text("def f(x): return x.qoe - x.load - x.sinr_db - x.x_m")
+    own = netsel.replace(SCENARIO, reward=f"{tmp_path}/r.py:f")
+    options = SMALL | {"policies": ["ucb1"]}
+    assert netsel.estimate_cpu_s(netsel.run_study, own, tmp_path / "out", **options) > 0
+
+
+def test_a_sweep_varies_the_reward_and_keeps_traces(tmp_path):
     (tmp_path / "r.py").write_text("def f(flow): return 2 * flow.mos")
     vary, out = {"reward": ["qoe", f"{tmp_path}/r.py:f"]}, tmp_path / "out"
     short = {"flows": 2, "overrides": ["flow_duration_s=0.2"], "seeds": 1, "keep": ["signal"]}
-    runs = netsel.sweep("two-cell", ["random"], out, vary=vary, jobs=2, **short).runs
+    runs = netsel.sweep("two-cell", ["random"], out, vary=vary, jobs=1, **short).runs
     assert runs["reward"].tolist() == [runs["qoe"][0], 2 * runs["mos"][1]]
     assert set(netsel.load_trace(out, "signal", reward_rule="qoe")["reward_rule"]) == {"qoe"}
     with pytest.raises(InputError, match="unknown trace to keep 'pcap'"):

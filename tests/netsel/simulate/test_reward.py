@@ -1,6 +1,8 @@
 """A user's own reward: in closed loop, replay, the oracle, Gymnasium and across the bridge."""
 
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
@@ -9,7 +11,7 @@ import numpy as np
 import pytest
 import zmq
 from pandas.testing import assert_frame_equal
-from paths import STORED
+from paths import ROOT, STORED
 from small_worlds import LTE, WIFI, scenario
 
 import netsel
@@ -174,7 +176,11 @@ def test_set_reaches_each_field():
 )
 def test_a_bad_reward_gets_one_line(override, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    bodies = {"typo": "x.moss", "text": "x.network", "endless": "-x.completion_s"}
+    bodies = {
+        "typo": "x.moss if x.network == 'wifi' else 1",
+        "text": "x.network",
+        "endless": "-x.completion_s",
+    }
     (tmp_path / "r.py").write_text("\n".join(f"def {k}(x): return {v}" for k, v in bodies.items()))
     with pytest.raises(InputError, match=cause) as caught:
         netsel.load_scenario(scenario(), overrides=[override])
@@ -228,6 +234,19 @@ def test_an_agent_that_knows_only_the_first_keys_of_the_protocol_works():
     for name in "load", "sinr_db":
         sent = np.array([x[name][x["flow"] % 2] for x in heard[1:-1]], float)
         np.testing.assert_array_equal(sent, flows[name])
+
+
+def test_a_users_own_script_takes_own_traffic_and_a_function(tmp_path):
+    (tmp_path / "r.py").write_text("def f(x): return x.qoe - x.switched - (x.network == 'wide')")
+    topology = (ROOT / "examples/own_topology.py").read_text().partition("result = ")[0]
+    (tmp_path / "script.py").write_text(
+        f"{topology}xr = netsel.Traffic(name='xr', like='live-video', duration_s=0.2)\n"
+        "phone.run('linucb', 'out', flows=6, traffic_types=[xr], reward='r.py:f')"
+    )
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, timeout=120)
+    flows = netsel.load(tmp_path / "out").flows
+    assert flows["switched"].any() and set(flows["traffic_type"]) == {"xr"}
+    assert flows["reward"].equals(flows["qoe"] - flows["switched"] - (flows["network"] == "wide"))
 
 
 def test_the_synthetic_environment_takes_own_types_and_rewards():

@@ -105,7 +105,9 @@ def test_serial_parallel_and_dask_runs_of_a_users_policy_are_identical(dask, tmp
     monkeypatch.chdir(tmp_path)
     (tmp_path / "coin.py").write_text(COIN)
     (tmp_path / "mint.py").write_text("def toss(rng, sides): return int(rng.choice(sides))")
-    scenario = load_scenario("two-cell", flows=4, overrides=SHORT)
+    (tmp_path / "pay.py").write_text("def net(flow): return flow.qoe - flow.switched")
+    scenario = load_scenario("two-cell", flows=4, overrides=[*SHORT, "reward=pay.py:net"])
+    (tmp_path / "pay.py").unlink()
     specs = [RunTask(scenario, seed, parse_policy("coin.py:Coin")) for seed in (1, 2)]
     (tmp_path / "coin.py").unlink()
     (tmp_path / "mint.py").unlink()
