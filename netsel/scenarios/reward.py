@@ -9,7 +9,7 @@ from netsel_agent.problem import Problem
 from netsel_agent.reward_range import reward_range
 from netsel_agent.user_files.running import modules_of
 from netsel_agent.user_files.sources import UserModule, read_source
-from netsel_bridge.errors import unknown_name
+from netsel_bridge.errors import InputError, unknown_name
 from netsel_bridge.reward_terms import RewardTerms
 from netsel_ns3.scenario.reward import Reward, as_reward
 
@@ -24,6 +24,18 @@ def with_function_read(given: Reward | str, folder: Path) -> Reward:
         main = UserModule(path, read_source(path, "reward's file"))
         files = {reward.function: main} | modules_of(main)
     return replace(reward, sources={name: (x.path, x.source) for name, x in files.items()})
+
+
+def check_function_is_here(given: Reward | str) -> None:
+    """A result may come from a stranger, so the code in it never runs unasked."""
+    reward = as_reward(given)
+    for path, text in reward.sources.values():
+        if text and not (Path(path).is_file() and read_source(path, "reward's file") == text):
+            raise InputError(
+                f"this recording's reward {reward.function} is code, and {path} is not here as it "
+                "was; name a reward with reward=, or trust the stored one with "
+                "reward=netsel.load_scenario('DIR/manifest.json').reward"
+            )
 
 
 def with_reward(problem: Problem, given: Reward | str) -> Problem:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netsel.scenarios.problem import problem_of
+from netsel.scenarios.reward import check_function_is_here
 from netsel.simulate.flow_log import PER_NETWORK_CONTEXT
 from netsel.simulate.rescore import opened_recording, rescore, rescored
 from netsel.store.provenance import scoring_code
@@ -34,6 +35,10 @@ def replay(
     result, scenario = opened_recording(recording, "replay")
     if reason := why_no_replay(scenario):
         raise InputError(f"replay is not valid here: {reason}; use `netsel run`")
+    if reward is None:
+        check_function_is_here(scenario.reward)
+    else:
+        result, scenario = opened_recording(rescore(result, reward), "replay")
     if result.manifest.get("code", {}).get("scoring") != scoring_code():
         stored_mos = result.flows["mos"]
         result = rescored(result, scenario)  # The policy must learn the MOS that its table shows.
@@ -44,8 +49,6 @@ def replay(
                 changed,
                 len(stored_mos),
             )
-    if reward is not None:
-        result, scenario = opened_recording(rescore(result, reward), "replay")
     problem = problem_of(scenario)
     flows = in_recorded_order(result.flows, problem.network_names)
     recorded = Recording.from_ordered(flows, problem)

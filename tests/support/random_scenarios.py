@@ -128,7 +128,9 @@ def _traffic(draw):
         ]
     )
     others = draw.some(share=draw.scale(0.3, 0.9), deadline_ms=draw.scale(5, 500))
-    return netsel.Traffic(name="own", duration_s=(0.1, draw.scale(0.1, 1)), **sort, **others)
+    return netsel.Traffic(
+        name=draw.choice(["own", "My XR"]), duration_s=(0.1, draw.scale(0.1, 1)), **sort, **others
+    )
 
 
 def _route(draw):

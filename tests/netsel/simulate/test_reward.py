@@ -136,6 +136,9 @@ def test_rescoring_equals_recording_with_that_reward(spy, recording, tmp_path):
     for name in "mine.py", "prices.py", "flow", "outcome":
         (tmp_path / name).unlink()
     check_run(netsel.run("saved/manifest.json", spy).flows)
+    with pytest.raises(netsel.InputError, match=r"mine\.py is not here"):
+        netsel.replay("saved", "ucb1")
+    assert len(netsel.replay("saved", "ucb1", reward="mos"))
 
 
 def test_a_functions_code_is_in_the_key_but_not_its_comments(tmp_path):
