@@ -3,6 +3,7 @@
 
 #include "ns3/object-factory.h"
 #include "ns3/tcp-congestion-ops.h"
+#include "ns3/tcp-rx-buffer.h"
 
 using namespace ns3;
 
@@ -18,6 +19,18 @@ LinuxTcpSocket::Fork()
     const ObjectFactory control(m_congestionControl->GetInstanceTypeId().GetName());
     accepted->SetCongestionControlAlgorithm(control.Create<TcpCongestionOps>());
     return accepted;
+}
+
+uint32_t
+LinuxTcpSocket::SendDataPacket(SequenceNumber32 sequence, uint32_t maxBytes, bool withAck)
+{
+    // ns-3 overlooks acknowledgements that go with data. A server then echoes its first timestamp
+    // for ever, and its client takes the connection's age for the round trip (RFC 7323, 4.3).
+    if (withAck)
+    {
+        m_highTxAck = m_tcb->m_rxBuffer->NextRxSequence();
+    }
+    return TcpSocketBase::SendDataPacket(sequence, maxBytes, withAck);
 }
 
 void

@@ -12,6 +12,9 @@ class LinuxTcpSocket : public ns3::TcpSocketBase
 {
   protected:
     ns3::Ptr<ns3::TcpSocketBase> Fork() override;
+    uint32_t SendDataPacket(ns3::SequenceNumber32 sequence,
+                            uint32_t maxBytes,
+                            bool withAck) override;
     void NewAck(const ns3::SequenceNumber32& sequence, bool restartTimer) override;
 };
 

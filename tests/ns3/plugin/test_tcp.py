@@ -90,3 +90,10 @@ def test_tables_are_the_same_whatever_filled_the_heap(monkeypatch, tmp_path):
         tables.append(netsel.load(tmp_path).flows)
     assert tables[0].groupby(["network", "traffic_type"])["throughput_mbps"].min().gt(0).sum() == 4
     assert_frame_equal(*tables, check_exact=True)
+
+
+def test_a_lost_request_is_repeated_soon_however_old_the_connection():
+    # Each of its 600 segments needs a round trip of 10 ms. One request in 50 is lost.
+    player = {"traffic_type": "on-demand-audio", "segment_s": 0.1, "duration_s": 60}
+    (flow,) = send_over_wires([{"link": LOSSY | {"loss_rate": 0.02}, "lead_in_s": 2, **player}])
+    assert flow["loss"] > 0.01 and flow["stall_s"] < 2
