@@ -73,7 +73,8 @@ class Columns(dict[str, Any]):
         scores = np.where(self.flat("network") < 0, WORST_MOS, np.nan)
         measured = {name: self.flat(name) for name in MEASURED}
         for traffic, cells in self._by_type():
-            scores[cells] = qoe(traffic, {name: x[cells] for name, x in measured.items()})
+            seen = {name: x[cells] for name, x in measured.items()}
+            scores[cells] = qoe(traffic, seen, self._modelled)
         return scores.reshape(self.shape)
 
     def _implied(self) -> dict[str, np.ndarray]:

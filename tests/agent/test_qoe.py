@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from netsel_agent.implied import implied_columns
 from netsel_agent.qoe import qoe
@@ -42,7 +43,7 @@ def test_it_gives_the_reference_models_score(name, seen, expected):
 def test_no_worse_kpi_scores_higher_and_nothing_delivered_scores_1(traffic):
     def score(throughput_mbps, delay_s, loss_rate):
         kpis = {"throughput_mbps": throughput_mbps, "delay_s": delay_s, "loss_rate": loss_rate}
-        return qoe(traffic, kpis | implied_columns(traffic, **kpis) | {"offered_mbps": 0})
+        return qoe(traffic, kpis | implied_columns(traffic, **kpis), modelled=True)
 
     rng = np.random.default_rng(0)
     mbps, delay_s, loss = 10 ** rng.uniform([-3, -3, -4], [3, 1, -0.4], (2000, 3)).T
@@ -51,3 +52,13 @@ def test_no_worse_kpi_scores_higher_and_nothing_delivered_scores_1(traffic):
     for worse in (mbps / 2, delay_s, loss), (mbps, 2 * delay_s, loss), (mbps, delay_s, 2 * loss):
         assert (score(*worse) <= scores + 0.012).all()  # G.107 dips to 0.99 below R = 6.5.
     assert score(np.zeros(1), np.full(1, np.nan), np.ones(1)) == 1
+
+
+@pytest.mark.parametrize("like", ["file-sharing", "web-browsing", "instant-messaging"])
+def test_a_download_takes_its_size_over_its_rate_unless_its_time_is_up(like):
+    traffic = replace(BUILT_IN[like], download_mb=3, duration_s=(5, 5))
+    kpis = {"throughput_mbps": np.array([8, 4]), "delay_s": np.full(2, 0.01), "loss_rate": 0}
+    flows = kpis | implied_columns(traffic, **kpis)
+    assert flows["completion_s"] == pytest.approx([3, np.nan], nan_ok=True)
+    as_measured = qoe(traffic, flows | {"offered_mbps": np.array([8, 24 / 5])})
+    assert qoe(traffic, flows, modelled=True) == pytest.approx(as_measured)

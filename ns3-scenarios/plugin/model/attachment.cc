@@ -188,13 +188,11 @@ Attachment::Observe(bool atTerminal,
     const bool isData = packet->GetSize() > (tcp ? (bytes[12] >> 4) * 4u : UDP_HEADER_BYTES);
     if (isData && sending)
     {
-        flow.meter.NoteSent(uplink,
-                            header.GetIdentification(),
-                            header.GetSerializedSize() + packet->GetSize());
+        flow.meter.NoteSent(uplink, header, *packet);
     }
     else if (isData)
     {
-        flow.meter.NoteArrived(uplink, header.GetIdentification());
+        flow.meter.NoteArrived(uplink, header, *packet);
     }
     if (!m_captures)
     {

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "flow-meter.h"
 
+#include "ns3/flow-id-tag.h"
 #include "ns3/simulator.h"
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace netsel
 {
@@ -16,9 +18,14 @@ FlowMeter::FlowMeter(ns3::Time measuredFrom, ns3::Time deadline)
 }
 
 void
-FlowMeter::NoteSent(bool uplink, uint16_t ipId, uint32_t ipBytes)
+FlowMeter::NoteSent(bool uplink, const ns3::Ipv4Header& header, const ns3::Packet& payload)
 {
-    m_inFlight[ipId * 2 + uplink] = packets.size();
+    if (!m_inFlight.emplace(header.GetIdentification() * 2 + uplink, packets.size()).second)
+    {
+        payload.AddByteTag(ns3::FlowIdTag(packets.size()));
+        m_hasTagged = true;
+    }
+    const uint32_t ipBytes = header.GetSerializedSize() + payload.GetSize();
     packets.push_back({uplink, ipBytes, ns3::Simulator::Now().GetNanoSeconds(), -1});
     m_measuredInFlight += IsMeasured(packets.back());
 }
@@ -30,16 +37,24 @@ FlowMeter::NoteUnroutable(bool uplink, uint32_t ipBytes)
 }
 
 void
-FlowMeter::NoteArrived(bool uplink, uint16_t ipId)
+FlowMeter::NoteArrived(bool uplink, const ns3::Ipv4Header& header, const ns3::Packet& payload)
 {
-    const auto entry = m_inFlight.extract(ipId * 2 + uplink);
-    if (entry.empty())
+    size_t index = packets.size();
+    if (ns3::FlowIdTag tag(0); m_hasTagged && payload.FindFirstMatchingByteTag(tag))
+    {
+        index = tag.GetFlowId();
+    }
+    else if (const auto entry = m_inFlight.extract(header.GetIdentification() * 2 + uplink))
+    {
+        index = entry.mapped();
+    }
+    if (index >= packets.size() || packets[index].arrivedNs >= 0)
     {
         return; // A copy made by a link layer.
     }
-    PacketRecord& packet = packets[entry.mapped()];
+    PacketRecord& packet = packets[index];
     packet.arrivedNs = ns3::Simulator::Now().GetNanoSeconds();
-    m_arrivals.push_back(entry.mapped());
+    m_arrivals.push_back(index);
     m_measuredInFlight -= IsMeasured(packet);
 }
 
@@ -55,6 +70,25 @@ FlowMeter::IsLate(const PacketRecord& packet) const
     return packet.arrivedNs < 0 || packet.arrivedNs - packet.sentNs > m_deadlineNs;
 }
 
+double
+FlowMeter::GetLateFrameShare(bool uplink) const
+{
+    int64_t frames = 0;
+    int64_t lateFrames = 0;
+    int64_t lastSentNs = -1;
+    int64_t lastLateNs = -1;
+    for (const PacketRecord& packet : packets)
+    {
+        if (packet.uplink == uplink && IsMeasured(packet))
+        {
+            frames += std::exchange(lastSentNs, packet.sentNs) != packet.sentNs;
+            lateFrames +=
+                IsLate(packet) && std::exchange(lastLateNs, packet.sentNs) != packet.sentNs;
+        }
+    }
+    return frames ? double(lateFrames) / frames : 0;
+}
+
 bool
 FlowMeter::HasPacketsInFlight() const
 {
@@ -65,23 +99,10 @@ void
 FlowMeter::Fill(FlowResult& result, bool inFrames) const
 {
     int64_t latePackets = 0;
-    std::vector<bool> framesLate;
-    const PacketRecord* previous = nullptr;
     for (const PacketRecord& packet : packets)
     {
-        if (!IsMeasured(packet))
-        {
-            continue;
-        }
-        if (!inFrames || !previous || previous->sentNs != packet.sentNs ||
-            previous->uplink != packet.uplink)
-        {
-            framesLate.push_back(false);
-        }
-        ++result.packetsSent;
-        latePackets += IsLate(packet);
-        framesLate.back() = framesLate.back() || IsLate(packet);
-        previous = &packet;
+        result.packetsSent += IsMeasured(packet);
+        latePackets += IsMeasured(packet) && IsLate(packet);
     }
 
     std::vector<int64_t> delaysNs;
@@ -119,7 +140,9 @@ FlowMeter::Fill(FlowResult& result, bool inFrames) const
     result.jitterS = jitterCount ? jitterSumNs / 1e9 / jitterCount : NAN;
     result.lossRate = (sent - arrived) / sent;
     result.latePacketShare = latePackets / sent;
-    result.lateShare = std::ranges::count(framesLate, true) / double(framesLate.size());
+    // Pooled, a headset's timely poses would halve the share of its late pictures.
+    result.lateShare = inFrames ? std::max(GetLateFrameShare(false), GetLateFrameShare(true))
+                                : result.latePacketShare;
     result.dataMb = bytes / 1e6;
 }
 

@@ -4,7 +4,9 @@
 
 #include "flow-result.h"
 
+#include "ns3/ipv4-header.h"
 #include "ns3/nstime.h"
+#include "ns3/packet.h"
 
 #include <cstddef>
 #include <unordered_map>
@@ -24,17 +26,18 @@ struct PacketRecord
 };
 
 /// Matches a flow's data packets at its two ends by IP identification, which a TCP
-/// retransmission does not share with the original.
+/// retransmission does not share with the original. That has 16 bits, so a packet whose number is
+/// still in flight gets a tag instead.
 class FlowMeter
 {
   public:
     /// Packets sent before `measuredFrom` belong to the lead-in.
     FlowMeter(ns3::Time measuredFrom, ns3::Time deadline);
 
-    void NoteSent(bool uplink, uint16_t ipId, uint32_t ipBytes);
+    void NoteSent(bool uplink, const ns3::Ipv4Header& header, const ns3::Packet& payload);
     /// A packet that its sender had no route for is sent and lost.
     void NoteUnroutable(bool uplink, uint32_t ipBytes);
-    void NoteArrived(bool uplink, uint16_t ipId);
+    void NoteArrived(bool uplink, const ns3::Ipv4Header& header, const ns3::Packet& payload);
 
     bool IsMeasured(const PacketRecord& packet) const;
     bool HasPacketsInFlight() const;
@@ -47,12 +50,14 @@ class FlowMeter
 
   private:
     bool IsLate(const PacketRecord& packet) const;
+    double GetLateFrameShare(bool uplink) const;
 
     const int64_t m_measuredFromNs;
     const int64_t m_deadlineNs;
     std::unordered_map<uint32_t, size_t> m_inFlight;
     std::vector<size_t> m_arrivals; ///< Indices in `packets`, in order of arrival.
     int64_t m_measuredInFlight{0};
+    bool m_hasTagged{false};
 };
 
 } // namespace netsel

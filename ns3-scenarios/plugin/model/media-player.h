@@ -13,10 +13,12 @@ namespace netsel
 class MediaPlayer
 {
   public:
-    /// Waiting before `countFromS` is start-up, and no stall.
-    MediaPlayer(double mediaMbps, double countFromS)
+    /// It plays nothing before `playFromS`. Waiting before `countFromS` is start-up, and no stall.
+    MediaPlayer(double mediaMbps, double playFromS, double countFromS)
         : m_bytesPerS(mediaMbps * 1e6 / 8),
-          m_countFromS(countFromS)
+          m_countFromS(countFromS),
+          m_waitedS(playFromS),
+          m_startUpS(playFromS)
     {
     }
 
@@ -40,10 +42,10 @@ class MediaPlayer
   private:
     double m_bytesPerS;
     double m_countFromS;
+    double m_waitedS;
+    double m_startUpS;
     double m_nowS{0};
     double m_mediaS{0};
-    double m_waitedS{0};
-    double m_startUpS{0};
 };
 
 } // namespace netsel

@@ -21,7 +21,9 @@ TcpFlow::DoStart()
 {
     if (m_content.mediaMbps > 0)
     {
+        // Without a lead-in it is no segment ahead, so that second is its only buffer.
         m_player.emplace(m_content.mediaMbps,
+                         m_times.leadIn.IsZero() ? PLAYER_START_UP_S : 0,
                          std::max(m_times.leadIn.GetSeconds(), PLAYER_START_UP_S));
         Simulator::Schedule(m_times.leadIn, &TcpFlow::EndLeadIn, Ptr(this));
     }

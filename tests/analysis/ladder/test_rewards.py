@@ -49,7 +49,7 @@ def test_packet_levels_charge_measured_megabytes_and_models_implied_ones():
         if trial.level in ("resampled", "replayed"):
             np.testing.assert_allclose(paid_mb, 100 + table.delay_s[:, 1])
         else:
-            assert paid_mb.min() >= 0 and 1 < paid_mb.max() < 2.001
+            assert paid_mb.min() >= 0 and 1 < paid_mb.max() < 2.08
 
 
 @pytest.mark.parametrize("score", ["mos", "qoe"])

@@ -1,8 +1,11 @@
 """What the application saw, on bare links whose answers follow from arithmetic."""
 
+import numpy as np
 import pytest
+from msgspec.structs import replace
 from wires import send_over_wires
 
+from netsel_agent.implied import implied_columns
 from netsel_bridge.traffic_types import BUILT_IN
 
 WIRE_BYTES = 1430  # 1400 of payload, and the headers of UDP, IP and the link.
@@ -29,6 +32,7 @@ CASES = {
     # A packet takes 1 ms, so those of a frame arrive after 11, 12, ... 20 ms.
     "in time": ten_packet_frames(link(WIRE_BYTES * 8e-3), deadline_ms=20.5),
     "late tail": ten_packet_frames(link(WIRE_BYTES * 8e-3), deadline_ms=17.5),
+    "late one way": ten_packet_frames(link(WIRE_BYTES * 8e-3), deadline_ms=17.5, up_mbps=0.01),
     "lossy frames": ten_packet_frames(link(loss_rate=0.02), duration_s=100),
     "overload": ten_packet_frames(link(1.8, queue_ms=500), lead_in_s=4, duration_s=2, drain_s=1),
     "hidden overload": ten_packet_frames(link(1.8, queue_ms=500)),
@@ -38,6 +42,16 @@ CASES = {
     "timed out": by_default("file-sharing", link(1), download_mb=5),
     "ample player": by_default("on-demand-video", link(10)),
     "starved player": by_default("on-demand-video", link(1.5, queue_ms=250)),
+    "player at once": {
+        "link": link(4, up_mbps=1, queue_ms=250, delay_ms=20),
+        "traffic_type": "on-demand-video",
+        "duration_s": 6,
+    },
+    "audio player": by_default("on-demand-audio", link(10)),
+    # It sends over 65,536 packets, which is all that IP can number, while one waits.
+    "flood": ten_packet_frames(
+        link(10, queue_ms=2000), down_mbps=500, frames_hz=500, lead_in_s=0.1, duration_s=1.6
+    ),
     "dead player": by_default("on-demand-video", link(loss_rate=1)),
     "far call": by_default("voice-call", link(delay_ms=650)),
     "sparse": {"link": link(), "traffic_type": "location", "frames_hz": 0.05, "lead_in_s": 1},
@@ -66,6 +80,10 @@ def test_a_frame_is_late_if_its_last_packet_is(got):
     assert got["in time"]["late_share"] == got["in time"]["late_packet_share"] == 0
     assert (got["late tail"]["late_share"], got["late tail"]["late_packet_share"]) == (1, 0.3)
     assert got["in time"]["data_mb"] == pytest.approx(200 * 1428e-6)
+
+
+def test_timely_frames_the_other_way_hide_no_late_ones(got):
+    assert got["late one way"]["late_share"] == 1
 
 
 def test_a_lost_packet_is_late_and_spoils_its_frame(got):
@@ -111,6 +129,23 @@ def test_a_player_stalls_for_the_share_that_its_link_lacks(got):
     assert starved["mbps"] == pytest.approx(1.5 * TCP_SHARE, rel=0.05)
     assert starved["stall_s"] / 6 == pytest.approx(1 - 1.5 * TCP_SHARE / 2.5, abs=0.07)
     assert got["dead player"]["stall_s"] == 6
+
+
+def test_a_player_without_a_lead_in_has_a_buffer_too(got):
+    assert got["player at once"]["stall_s"] == 0
+
+
+def test_a_fast_stream_behind_a_deep_queue_has_the_queues_delay(got):
+    assert got["flood"]["delay_s"] == pytest.approx(2, rel=0.06)
+
+
+@pytest.mark.parametrize("case", ["audio player", "ample player", "starved player", "timed out"])
+def test_three_kpis_imply_what_a_steady_link_delivers(got, case):
+    flow, sent = got[case], CASES[case]
+    traffic = replace(BUILT_IN[sent["traffic_type"]], download_mb=sent.get("download_mb"))
+    implied = implied_columns(traffic, *np.array([flow["mbps"], flow["delay_s"], flow["loss"]]))
+    assert implied["data_mb"] == pytest.approx(flow["data_mb"], rel=0.02)
+    assert np.isnan(implied["completion_s"]) and flow["completion_s"] is None
 
 
 def test_the_papers_delay_is_no_loss(got):
