@@ -79,9 +79,9 @@ def draw(recording: netsel.Result, chosen: pd.DataFrame, rewards: pd.DataFrame) 
 
 
 def explain_worst_flow(recording: netsel.Result, chosen: pd.DataFrame) -> None:
-    worst = chosen.nsmallest(1, "qoe")
+    worst = chosen.query("traffic_type == 'xr'").nsmallest(1, "qoe")
     seen = ["flow", "traffic_type", "network", "load", "delay_p95_s", "late_share", "mos", "qoe"]
-    print("The worst flow of linucb:", worst[seen].round(3).to_string(index=False), sep="\n")
+    print("The worst XR flow:", worst[seen].round(3).to_string(index=False), sep="\n")
 
     key = worst[["flow", "network"]]
     packets = recording.packets.merge(key).query("measured")

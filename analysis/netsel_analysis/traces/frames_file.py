@@ -20,7 +20,10 @@ _NAMES = {
     "size_bytes": (re.compile(f"{_NOUN}(?:size|length|len)?(?:in)?(.*)"), _BYTES),
 }
 _DIRECTIONS = ("direction", "dir", "uplink")
-_UP, _DOWN = ("up", "ul", "uplink", "true", "1"), ("down", "dl", "downlink", "false", "0")
+_UP, _DOWN = ("up", "ul", "uplink"), ("down", "dl", "downlink")
+# Only for a column named `uplink`. Under `direction`, 1 means down in some files and up in others.
+_FLAGS = {"true": "up", "1": "up", "false": "down", "0": "down"}
+_UNITLESS_TIMES = re.compile(rf"{_NOUN}[\W_]*(?:ts|times|timestamps)", re.IGNORECASE)
 
 
 def read_frames(path: Path) -> list[tuple[float, int, bool]]:
@@ -39,7 +42,10 @@ def read_frames(path: Path) -> list[tuple[float, int, bool]]:
     for note in file.notes:
         warnings.warn(f"{path}: {note}", stacklevel=2)
     times_s, sizes = (x * scale for x, scale in zip(numbers, columns.values(), strict=True))
-    words = [column_key(x) for x in texts[0].to_pylist()] if texts else ["down"] * len(sizes)
+    words = ["down"] * len(sizes)
+    if texts:
+        flags = _FLAGS if column_key(file.header[directions[0]]) == "uplink" else {}
+        words = [flags.get(x.strip().lower()) or column_key(x) for x in texts[0].to_pylist()]
     faults = {
         "the time is missing": ~np.isfinite(times_s),
         "the size must be from 0 to 100 MB": ~((sizes >= 0) & (sizes <= 1e8)),
@@ -62,7 +68,7 @@ def read_frames(path: Path) -> list[tuple[float, int, bool]]:
 def _scale(quantity: str, name: str) -> float | None:
     pattern, units = _NAMES[quantity]
     match = pattern.fullmatch(column_key(name))
-    return units.get(match[1]) if match else None
+    return units.get(match[1]) if match and not _UNITLESS_TIMES.fullmatch(name) else None
 
 
 def _factor(units: dict[str, float], column_scale: float, unit: str) -> float | None:

@@ -99,12 +99,17 @@ class Traffic(Record, frozen=True, kw_only=True):
 
 
 def period_s(frames: Sequence[Frame]) -> float:
-    """The time after which frames repeat: their span, and one more of their mean gaps."""
-    times_s = ({at_s for at_s, _, up in frames if up == uplink} for uplink in (False, True))
-    periods_s = [(max(x) - min(x)) * len(x) / (len(x) - 1) for x in times_s if len(x) > 1]
-    if not periods_s:
-        raise InputError("frames needs two different times in one direction")
-    return max(*periods_s, max(frames)[0] - min(frames)[0])
+    """The time after which frames repeat: their span, and one more of their mean gaps.
+
+    The gaps are those of the faster direction. A few frames the other way have very long ones.
+    """
+    ways = [[frame for frame in frames if frame[2] == uplink] for uplink in (False, True)]
+    ways.sort(key=lambda way: -sum(size for _, size, _ in way))
+    for times_s in ({at_s for at_s, _, _ in way} for way in ways):
+        if len(times_s) > 1:
+            own_s = (max(times_s) - min(times_s)) * len(times_s) / (len(times_s) - 1)
+            return max(own_s, max(frames)[0] - min(frames)[0])
+    raise InputError("frames needs two different times in one direction")
 
 
 def _rates_of(frames: Sequence[Frame]) -> dict[str, float]:

@@ -156,6 +156,10 @@ def test_frames_are_read_into_the_scenario(tmp_path, text):
     ("text", "words"),
     [
         ("time,size\n0,100\n1,100\n", "'time_s', with its unit"),
+        ("ts,size_bytes\n0,100\n17,100\n", "'time_s', with its unit"),
+        ("Timestamps,size_bytes\n0,100\n17,100\n", "'time_s', with its unit"),
+        ("t_s,bytes,direction\n0,100,1\n1,5,0\n", "2: the direction must be up or down"),
+        ("t_s,bytes,uplink\n0,100,1\n1,5,-1\n", "3: the direction"),
         ("time_s,size_bytes\n0,100\n,100\n", "3: the time is missing"),
         ("time_s,size_bytes\n0,100\n1,-5\n", "3: the size"),
         ("time_s,size_bytes,dir\n0,100,down\n1,5,left\n", "3: the direction"),
@@ -165,3 +169,9 @@ def test_frames_are_read_into_the_scenario(tmp_path, text):
 def test_a_bad_file_of_frames_is_refused(tmp_path, text, words):
     with pytest.raises(InputError, match=words):
         load_frames(tmp_path, text)
+
+
+def test_a_few_frames_the_other_way_add_no_silence_to_a_file():
+    video = [(frame / 50, 25_000, False) for frame in range(500)]
+    clicks = [(0.1, 50, True), (9.9, 50, True)]
+    assert like_video(frames=video + clicks).filled().down_mbps == pytest.approx(10)
