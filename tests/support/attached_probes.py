@@ -67,6 +67,15 @@ def unfinished_download(out):
     return {"mbps": flows["throughput_mbps"].tolist(), "strays": queue.GetTotalReceivedPackets()}
 
 
+def own_frames(out):
+    """0.8 Mbit/s down, whose packets take 12.7 ms, and a few bytes up that take 10.3 ms."""
+    rows = "".join(f"{at},1000,down\n{at},100,up\n" for at in range(0, 200, 10))
+    (path := out.with_suffix(".csv")).write_text("time_ms,size_bytes,direction\n" + rows)
+    own = netsel.Traffic(name="cloud", like="online-game", frames=path, deadline_ms=12)
+    flows = two_wires()[0].run("fixed:a", out, flows=1, traffic_types=[own]).flows
+    return flows[["throughput_mbps", "late_share", "late_packet_share"]].iloc[0].tolist()
+
+
 def seeded(out, seed, run):
     ns.RngSeedManager.SetSeed(seed)
     ns.RngSeedManager.SetRun(run)

@@ -53,7 +53,11 @@ class Workload(Record, frozen=True):
         if (self.arrivals == "poisson") != (self.arrival_rate_hz is not None):
             raise InputError("arrival_rate_hz and arrivals 'poisson' go together")
         if (self.arrival_rate_hz or 0) * self.mean_lifetime_s > MAX_FLOWS_AT_ONCE:
-            raise InputError(f"arrival_rate_hz gives a user over {MAX_FLOWS_AT_ONCE} flows at once")
+            raise InputError(
+                f"arrival_rate_hz gives a user over {MAX_FLOWS_AT_ONCE} flows at once, as a flow "
+                f"and its drain gap take {self.mean_lifetime_s:.3g} s on average; lower it, or "
+                "set flow_duration_s"
+            )
         if self.end_s > MAX_RUN_S:
             raise InputError(f"flows: the run would last over {MAX_RUN_S:,} simulated seconds")
 

@@ -29,7 +29,7 @@ SEEDS = [(1, 7), (2, 7), (2, 8)]
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     probes = {name: (name, {}) for name in ("unfinished_download", "outage", "server_outside_aodv")}
-    probes["multi_link"] = "multi_link", {}
+    probes |= {name: (name, {}) for name in ("multi_link", "own_frames")}
     probes |= {x: ("shared_link", {"gateway": x}) for x in ("10.0.0.2", "10.0.1.1")}
     probes["whole chain"] = "chain", {"routes": [THERE, BACK, SERVER]}
     probes |= {problem: ("chain", {"routes": x}) for problem, x in BROKEN_CHAINS.items()}
@@ -47,6 +47,10 @@ def found(tmp_path_factory):
 def test_a_download_that_outlasts_its_flow_is_scored_and_stays_on_its_link(found):
     assert all(2.4 < mbps < 3 for mbps in found["unfinished_download"]["mbps"])
     assert found["unfinished_download"]["strays"] == 0
+
+
+def test_a_type_of_the_users_own_sends_its_frames_against_its_deadline(found):
+    assert found["own_frames"] == pytest.approx([0.8, 1, 0.5])
 
 
 def test_context_comes_from_the_scripts_functions_and_its_mobility_model(found):

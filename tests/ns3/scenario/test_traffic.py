@@ -113,6 +113,7 @@ def like_video(**fields):
         (lambda: like_video(frames=[(1, 9, False)] * 2), "frames needs two different times"),
         (lambda: like_video(source="pages"), "traffic.source"),
         (lambda: like_video(fps=60), "fps"),
+        (lambda: Workload(arrivals="poisson", arrival_rate_hz=9), "s on average.*flow_duration_s"),
         (lambda: scenario(traffic_types=[like_video(share=0.5)]), "add up to 0.5"),
         (lambda: scenario(traffic_types=[like_video(share=1), "location"]), "none for location"),
         (lambda: scenario(traffic_types=[like_video(), like_video(up_mbps=1)]), "named 'xr'"),
