@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/flow_lengths.py [TYPE[:LEAD_IN_S+DURATION_S] ...] [--cpu-s 20] [--jobs 2]
 
-Without a type it measures every default. Each link carries flows of both lengths in turn, until
+Without a type it measures all but the transfers. Each link carries flows of both lengths in turn, until
 the 90% interval of the shift is within ±0.04 or its CPU time is spent.
 """
 
@@ -116,7 +116,8 @@ def parsed(text: str) -> TrafficType:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("types", nargs="*", default=list(BUILT_IN))
+    paced = [name for name, traffic in BUILT_IN.items() if not traffic.is_transfer]
+    parser.add_argument("types", nargs="*", default=paced)
     parser.add_argument("--cpu-s", type=float, default=20, help="for each type and link")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--link", default="", help="only those whose kind or name matches this")

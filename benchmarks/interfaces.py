@@ -204,7 +204,7 @@ def levels() -> None:
 
 def long_scenario() -> None:
     netsel.run("commute", "random", flows=1)  # Loads ns-3.
-    for flows in 640, 660_000:
+    for flows in 640, 160_000:
         load_s = cpu_s(partial(netsel.load_scenario, "commute", flows=flows))
         env = netsel.gym.PacketsEnv("commute", flows)
         start_s = cpu_s(env.reset)
