@@ -23,10 +23,17 @@ class RewardTerms(Struct, frozen=True, kw_only=True):
     function: str | None = None
     lowest: float = WORST_MOS  # It is also the reward of a flow with no network.
     highest: float = BEST_MOS
+    usual: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
-        if not -MAX_REWARD <= self.lowest < self.highest <= MAX_REWARD:
-            raise InputError(f"a reward cannot range from {self.lowest:g} to {self.highest:g}")
+        for low, high in (self.lowest, self.highest), self.scale:
+            if not -MAX_REWARD <= low < high <= MAX_REWARD:
+                raise InputError(f"a reward cannot range from {low:g} to {high:g}")
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """The rewards that stand for a MOS of 1 and of 5."""
+        return self.usual or (self.lowest, self.highest)
 
     @property
     def is_mos(self) -> bool:
@@ -35,7 +42,8 @@ class RewardTerms(Struct, frozen=True, kw_only=True):
     @property
     def mos_point(self) -> float:
         """How much of the reward counts as one point of MOS. A function has a unit of its own."""
-        return (self.highest - self.lowest) / (BEST_MOS - WORST_MOS) if self.function else 1.0
+        low, high = self.scale
+        return (high - low) / (BEST_MOS - WORST_MOS) if self.function else 1.0
 
 
 PLAIN_MOS = RewardTerms()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,22 +25,25 @@ from netsel.workers.task import Failure, task_key
 from netsel_agent.columns import MEASURED
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec
+from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.kpis.describe import kpi_tables
 from netsel_analysis.ladder import steps
 from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.ladder.metrics import run_metrics
 from netsel_analysis.ladder.recordings import codes
 from netsel_analysis.ladder.trials import Trial, Trials
+from netsel_analysis.ladder.usual_rewards import usual_rewards, with_usual
 from netsel_analysis.verdict.rankings import winners
 from netsel_analysis.verdict.scores import regret_curves
 from netsel_bridge.errors import InputError, NetselError
+from netsel_ns3.scenario.reward import as_reward
 from netsel_ns3.scenario.scenario import Scenario, why_no_replay
 
 # Given a stage's name, yields its `callback(done, total)`.
 StageProgress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 # Simulates the `seed` and `spec` of each row on a level. It adds their `flows` and the key of their
 # `run`, with any `context`, or else their failure.
-Simulate = Callable[[str, list[steps.Row]], list[steps.Row]]
+Simulate = Callable[[Plan, str, list[steps.Row]], list[steps.Row]]
 
 
 def run_study(
@@ -64,7 +68,7 @@ def run_study(
     """Run a study into `out`, write its report, and return its tables.
 
     The arguments are those of `netsel study`. Runs already in `out` are reused. Failed runs do not
-    stop the study: look at the `failures` table.
+    stop the study, unless the reward failed: look at the `failures` table.
     """
     scenario = load_scenario(scenario)
     problem, obstacle = problem_of(scenario), why_no_replay(scenario)
@@ -101,26 +105,38 @@ def run_study(
         announce(study_work(scenario, problem, schedule, plan, out, workers))
     with campaign_folder(out):
         claim_to_carry_on(out, "study", overwrite, mismatch)
-        simulate = partial(_simulate, scenario, plan, Path(out), jobs, scheduler, progress)
-        cores = jobs or usable_cores()
-        tables = _tables(scenario, problem, not obstacle, plan, simulate, measured, cores, progress)
+        simulate = partial(_simulate, scenario, Path(out), jobs, scheduler, progress)
+        recorded = _record(simulate, plan, recorder(scenario))
+        plan = _scaled(plan, scenario, recorded)
+        manifest["usual_reward"] = plan.usual_reward
+        problem, cores = with_usual(problem, plan.usual_reward), jobs or usable_cores()
+        tables = _tables(scenario, problem, recorded, plan, simulate, measured, cores, progress)
         with ending_signals_wait():
             save(Result(manifest, tables), out, overwrite=True)
         write_report(out)
         return load(out)
 
 
+def _scaled(plan: Plan, scenario: Scenario, recorded: list[steps.Row]) -> Plan:
+    """With the usual rewards of a function that has no scale. The judging seeds have no say."""
+    reward = as_reward(scenario.reward)
+    if not reward.function or reward.usual:
+        return plan
+    seen = [row["flows"] for row in recorded if "flows" in row and row["seed"] in plan.tuning_seeds]
+    return replace(plan, usual_reward=usual_rewards(pd.concat(seen, ignore_index=True)))
+
+
 def _tables(
     scenario: Scenario,
     problem: Problem,
-    replayable: bool,
+    recorded: list[steps.Row],
     plan: Plan,
     simulate: Simulate,
     measured: pd.DataFrame | None,
     jobs: int,
     progress: StageProgress,
 ) -> dict[str, pd.DataFrame]:
-    recorded = _record(simulate, plan, recorder(scenario))
+    replayable = recorder(scenario) is None
     observed = {row["seed"]: row["flows"] for row in recorded if "flows" in row}
     plan = plan.on_seeds(observed)
     recordings = observed
@@ -128,7 +144,10 @@ def _tables(
         recordings = {
             row["seed"]: _on_schedule(scenario, row) for row in recorded if "flows" in row
         }
-    trials = Trials(problem, recordings, plan.paper_horizon, replayable, scenario.shared_agent)
+    trials = Trials(
+        *(problem, recordings, plan.paper_horizon, replayable, scenario.shared_agent),
+        scale_seeds=plan.tuning_seeds if plan.usual_reward else (),
+    )
 
     with progress("tuning") as report:
         total = len(trials.stages) * len(plan.tuning_seeds)
@@ -150,11 +169,12 @@ def _tables(
     flows = pd.concat([observed[seed].assign(seed=seed) for seed in plan.seeds], ignore_index=True)
     thin_types = [name for name in problem.traffic_types if problem.mos_table.is_thin(name)]
     unrecorded = steps.runs_table(row for row in recorded if "flows" not in row)
+    margin = {} if problem.reward.is_mos else {"margin": MARGIN_MOS * problem.reward.mos_point}
     return {
         "contrasts": pd.DataFrame(plan.contrasts, columns=["claim", "first", "second"]),
-        "scores": scores.drop(columns="curve"),
+        "scores": scores.drop(columns="curve").assign(**margin),
         "tuning": tuning.drop(columns="spec"),
-        "regret_curves": regret_curves(scores),
+        "regret_curves": regret_curves(scores).assign(**margin),
         "failures": _stacked(*map(steps.failures, (tried, played, unrecorded, closed))),
         "runs": _run_index(recorded, closed),
         **kpi_tables(flows, thin_types, measured),
@@ -163,11 +183,11 @@ def _tables(
 
 def _simulate(
     scenario: Scenario,
-    plan: Plan,
     out: Path,
     jobs: int | None,
     scheduler: str | None,
     progress: StageProgress,
+    plan: Plan,
     level: str,
     rows: list[steps.Row],
 ) -> list[steps.Row]:
@@ -177,6 +197,11 @@ def _simulate(
         results = run_campaign(
             tasks, out, jobs=jobs, scheduler=scheduler, progress=report, on_disk=on_disk
         )
+    # It fails on the worst flows, so the seeds that are left would flatter the networks.
+    blame = f"reward {as_reward(scenario.reward).function} "
+    for task, x in zip(tasks, results, strict=True):
+        if isinstance(x, Failure) and x.message.startswith(blame):
+            raise InputError(f"seed {task.seed}: {x.message.splitlines()[0]}")
     endings = [
         {"message": x.message, "command": x.command}
         if isinstance(x, Failure)
@@ -197,7 +222,7 @@ def _run_index(recorded: list[steps.Row], closed: pd.DataFrame) -> pd.DataFrame:
 
 def _record(simulate: Simulate, plan: Plan, spec: PolicySpec | None) -> list[steps.Row]:
     seeds = [*plan.tuning_seeds, *plan.seeds]
-    recorded = simulate("recording", [{"seed": seed, "spec": spec} for seed in seeds])
+    recorded = simulate(plan, "recording", [{"seed": seed, "spec": spec} for seed in seeds])
     for role, needed in (("tuning", plan.tuning_seeds), ("judging", plan.seeds)):
         own = [row for row in recorded if row["seed"] in needed]
         if not any("flows" in row for row in own):
@@ -237,6 +262,7 @@ def _close_the_loop(
             ("carried", winners(tuning).query("level == 'paper'"), plan.closed_loop_seeds),
         ]
     runs = simulate(
+        plan,
         "closed-loop",
         [
             {"settings": settings, "policy": entrant.policy, "spec": entrant.spec, "seed": seed}

@@ -5,15 +5,17 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from netsel.experiments.kept_traces import kept_traces
 from netsel.simulate.run import RunTask
 from netsel_agent.context import projected_features
 from netsel_agent.policies import PAPER_POLICIES
 from netsel_agent.problem import Problem
 from netsel_agent.registry import PolicySpec, build_policy, parse_policy, tuning_grid, why_unfit
-from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.verdict.contrasts import MAX_CONTRASTS
 from netsel_bridge.errors import InputError
+from netsel_ns3.scenario.reward import as_reward
 from netsel_ns3.scenario.scenario import Scenario, why_no_replay
 
 _log = logging.getLogger("netsel")
@@ -54,14 +56,19 @@ class Plan:
     tuning_seeds: list[int]
     closed_loop_seeds: list[int]
     paper_horizon: int
-    margin: float  # the smallest lead that matters
     left_out: dict[str, str]  # by default policy: why it cannot serve the reward
     kept_traces: list[str]
+    usual_reward: tuple[float, float] | None = None  # of a function, once the recordings show it
 
     def task(self, scenario: Scenario, seed: int, spec: PolicySpec | None) -> RunTask:
         captures = [name for name in self.kept_traces if spec or name != "policy"]
         if spec and spec == recorder(scenario):
             captures = kept_traces([*captures, "context"])  # Its flows show one network's only.
+        elif spec and self.usual_reward:
+            reward = msgspec.structs.replace(as_reward(scenario.reward), usual=self.usual_reward)
+            words = "--set", f"reward.usual={list(self.usual_reward)}"
+            origin = scenario.origin and (*scenario.origin, *words)
+            scenario = msgspec.structs.replace(scenario, reward=reward, origin=origin)
         return RunTask(scenario, seed, spec, captures=tuple(captures))
 
     def on_seeds(self, recorded: Container[int]) -> "Plan":
@@ -137,7 +144,6 @@ def make_plan(
         tuning_seeds=list(range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + tuning_seeds)),
         closed_loop_seeds=judging[:closed_loop_seeds],
         paper_horizon=paper_horizon,
-        margin=MARGIN_MOS * problem.reward.mos_point,
         left_out=left_out,
         kept_traces=kept_traces(keep),
     )

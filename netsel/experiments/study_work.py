@@ -1,5 +1,7 @@
 """What a study still has to do, as far as that is known before its policies are tuned."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,9 +11,11 @@ from netsel.estimates.levels import study_levels_cpu_s
 from netsel.experiments.campaign import is_stored, still_to_run
 from netsel.experiments.study_plan import Plan, recorder
 from netsel.simulate.work import Work
+from netsel.store.results import load
 from netsel.workers.task import task_key
 from netsel_agent.problem import Problem
 from netsel_agent.registry import tuning_grid
+from netsel_bridge.errors import InputError
 from netsel_ns3.scenario.scenario import Scenario
 
 
@@ -30,6 +34,10 @@ def study_work(
     runs = list(recordings)
     # On the same tuning seeds, tuning picks the candidate that it picked before.
     is_retuned = any(task.seed in plan.tuning_seeds for task in recordings)
+    if problem.reward.function and not is_retuned:  # They give the same usual rewards too.
+        with suppress(InputError):
+            usual = load(out).manifest.get("usual_reward")
+            plan = replace(plan, usual_reward=usual and (usual[0], usual[1]))
     seeds = plan.closed_loop_seeds + plan.tuning_seeds * (not replayable)
     for policy in plan.policies:
         if policy.label not in plan.closed_loop or policy == sampler:

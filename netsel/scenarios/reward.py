@@ -53,4 +53,5 @@ def with_reward(problem: Problem, given: Reward | str) -> Problem:
     sources = tuple((name, *file) for name, file in reward.sources.items())
     problem = replace(problem, reward=terms, reward_sources=sources)
     lowest, highest = reward_range(problem, reward.bounds)
-    return replace(problem, reward=replace(terms, lowest=lowest, highest=highest))
+    terms = replace(terms, lowest=lowest, highest=highest, usual=reward.usual)
+    return replace(problem, reward=terms)

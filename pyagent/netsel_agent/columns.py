@@ -39,6 +39,7 @@ class Columns(dict[str, Any]):
         super().__init__(given)
         self.problem, self.origin, self._modelled = problem, origin, modelled
         self.shape = self["delay_s"].shape
+        self._shown: list[str] = []
 
     def __missing__(self, name: str) -> Any:
         if name == "mos":
@@ -62,6 +63,18 @@ class Columns(dict[str, Any]):
 
     def flat(self, name: str) -> np.ndarray:
         return np.broadcast_to(self[name], self.shape).ravel()
+
+    def shown(self, name: str) -> np.ndarray:
+        """A flat column for a user's function, as a table of flows would have it."""
+        self._shown.append(name)
+        values = self.flat(name)
+        if name == "completion_s" and self._modelled:  # `qoe` needs it past the time-out too.
+            return np.where(values <= self.flat("duration_s"), values, np.nan)
+        return values
+
+    def nulls(self, cell: int) -> list[str]:
+        """The columns that a function has read, and that are null at a flat index."""
+        return [name for name in dict.fromkeys(self._shown) if np.isnan(self.shown(name)[cell])]
 
     def describe(self, cell: int) -> str:
         """Name the flow at a flat index."""

@@ -1,4 +1,4 @@
-"""The scale on which kernels see the reward. Its range is mapped onto that of the MOS.
+"""The scale on which kernels see the reward. Its usual range is mapped onto that of the MOS.
 
 So a policy's priors and parameters mean the same whatever the reward's unit is.
 """
@@ -14,5 +14,6 @@ REWARD_SPAN = BEST_REWARD - WORST_REWARD
 
 def scale_and_shift(terms: RewardTerms) -> tuple[float, float]:
     """A kernel sees `reward * scale + shift`. Now and then that lies beyond the scale's ends."""
-    scale = REWARD_SPAN / (terms.highest - terms.lowest)
-    return scale, WORST_REWARD - terms.lowest * scale
+    low, high = terms.scale
+    scale = REWARD_SPAN / (high - low)
+    return scale, WORST_REWARD - low * scale

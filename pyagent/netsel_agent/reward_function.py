@@ -26,7 +26,7 @@ class _Values(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         if name not in FIELDS:
             raise KeyError(name)
-        problem, values = self._columns.problem, self._columns.flat(name)
+        problem, values = self._columns.problem, self._columns.shown(name)
         names = {"traffic_type": problem.traffic_types, "network": problem.network_names}.get(name)
         self[name] = np.array(names, object)[values] if names else values.data
         return self[name]

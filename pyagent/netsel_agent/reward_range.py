@@ -9,13 +9,15 @@ from msgspec.structs import replace
 
 from netsel_agent.charges import usual_charges
 from netsel_agent.columns import Columns
+from netsel_agent.implied import MEAN_DOWNLOAD_MB
 from netsel_agent.problem import Problem
 from netsel_agent.reward_function import called, loaded
 from netsel_agent.rewarding import rewards_of
 from netsel_bridge.ranges import BEST_MOS, MAX_REWARD, WORST_MOS
 
+_FAST_MBPS = 50
 # Throughput, delay and loss from flawless to useless, and a flow that delivered nothing.
-_KPIS = [*product((50, 2, 0.05), (0.005, 0.1, 2), (0, 0.02, 0.5)), (0, np.nan, 1)]
+_KPIS = [*product((_FAST_MBPS, 2, 0.05), (0.005, 0.1, 2), (0, 0.02, 0.5)), (0, np.nan, 1)]
 _ORIGIN = ", made up to try the function"
 
 
@@ -47,8 +49,12 @@ def _tried_range(problem: Problem) -> tuple[float, float]:
 def _made_up_flows(problem: Problem, traffic_type: int) -> Columns:
     networks = np.arange(len(problem.networks))
     throughput_mbps, delay_s, loss_rate = np.array(_KPIS).T[..., None].repeat(len(networks), axis=2)
-    offered_mbps = np.maximum(throughput_mbps, 0.05)
     traffic = problem.traffic_of(problem.traffic_types[traffic_type])
+    if traffic and traffic.is_download and traffic.is_transfer:  # The fastest ones must finish.
+        size_mb = traffic.download_mb or MEAN_DOWNLOAD_MB[traffic.source]
+        ample_mbps = max(2 * 8 * size_mb / traffic.mean_duration_s, _FAST_MBPS)
+        throughput_mbps[throughput_mbps == _FAST_MBPS] = ample_mbps
+    offered_mbps = np.maximum(throughput_mbps, 0.05)
     if traffic and traffic.is_stream:
         offered_mbps = np.full_like(offered_mbps, max(traffic.down_mbps, traffic.up_mbps))
     busy = np.linspace(0, 1, len(_KPIS))[:, None]

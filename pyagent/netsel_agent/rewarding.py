@@ -30,8 +30,9 @@ def _finished(rewards: np.ndarray, columns: Columns) -> np.ndarray:
     terms = columns.problem.reward
     rewards = np.where(columns["network"] < 0, terms.lowest, rewards)
     if len(bad := np.flatnonzero(~(np.abs(rewards) <= MAX_REWARD))):
+        nulls = "".join(f"; its {name} is null (NaN)" for name in columns.nulls(bad[0]))
         raise InputError(
             f"reward {terms.function or terms.score} is {rewards.flat[bad[0]]} for "
-            f"{columns.describe(bad[0])}; it must be finite, and within ±{MAX_REWARD:g}"
+            f"{columns.describe(bad[0])}; it must be finite, and within ±{MAX_REWARD:g}{nulls}"
         )
     return rewards

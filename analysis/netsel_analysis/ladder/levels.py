@@ -138,7 +138,7 @@ LEVELS = {
         Level("resampled", "true shapes and dependence between KPIs", resampled, stream=4),
         Level(
             "replayed",
-            "correlation in time and drift inside an epoch",
+            "correlation in time, drift inside an epoch, and outcomes that follow signal and load",
             replayed,
             stream=5,
             at_paper_horizon=False,

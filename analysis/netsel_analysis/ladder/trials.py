@@ -17,6 +17,7 @@ from netsel_analysis.ladder.drawing import Models, outcome_table
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS, Evidence
 from netsel_analysis.ladder.metrics import Yardstick
 from netsel_analysis.ladder.recordings import Contexts, Recording
+from netsel_analysis.ladder.usual_rewards import usual_rewards, with_usual
 from netsel_analysis.models.synthetic import paper_models, true_mean_rewards
 
 # A short run is noisy and a draw is cheap, so a seed's score on a drawn level is a mean of several.
@@ -68,6 +69,7 @@ class Trials:
 
     Unless they are `replayable`, recordings may lack outcomes (NaN loss). A `paper_horizon` of 0
     skips that horizon. `paper_world(networks, conditions, seed)` gives the `paper` level's models.
+    That level's KPIs are not the recordings', so it finds its own usual rewards on `scale_seeds`.
     """
 
     def __init__(
@@ -78,6 +80,7 @@ class Trials:
         replayable: bool = True,
         shared_agent: bool = False,
         paper_world: Callable[[int, int, int], Models] = paper_models,
+        scale_seeds: Sequence[int] = (),
     ) -> None:
         self._recordings = {
             seed: Recording.from_table(flows, problem) for seed, flows in recordings.items()
@@ -90,13 +93,20 @@ class Trials:
         self._true_means = cache(lambda seed: true_mean_rewards(self._models(seed), problem))
         self._drawn_totals = cache(self._totals_of_fresh_draws)
         stretched = math.ceil(problem.horizon * (paper_horizon / len(contexts[0])))
+        self._mos_point = problem.reward.mos_point
         self._problems = {
-            "scenario": problem,
-            "paper": msgspec.structs.replace(problem, horizon=max(stretched, 1)),
+            (horizon, level): msgspec.structs.replace(problem, horizon=flows)
+            for horizon, flows in (("scenario", problem.horizon), ("paper", max(stretched, 1)))
+            for level in LEVELS
         }
+        if scale_seeds:
+            usual = usual_rewards(pd.concat(map(self._paper_flows, scale_seeds), ignore_index=True))
+            for horizon in HORIZONS:
+                told = self._problems[horizon, "paper"]
+                self._problems[horizon, "paper"] = with_usual(told, usual)
         # What policies are told at each (horizon, level) that needs no simulator, in order.
         self.stages = {
-            (horizon, level.name): self._problems[horizon]
+            (horizon, level.name): self._problems[horizon, level.name]
             for horizon in HORIZONS
             for level in LEVELS.values()
             if level.outcomes and (replayable or not level.is_replay)
@@ -137,7 +147,7 @@ class Trials:
 
         The paper's horizon has its own number of flows, unless `flows` gives another.
         """
-        level, problem, seed = LEVELS[name], self._problems[horizon], pool[0]
+        level, problem, seed = LEVELS[name], self._problems[horizon, name], pool[0]
         assert level.outcomes
         evidence = Evidence(problem, [self._recordings[each] for each in pool], self._models(seed))
         contexts = evidence.own.contexts
@@ -168,6 +178,12 @@ class Trials:
         )
         shifts = (offsets - offsets[0]).tolist()
         return [[seeds[(at + by) % len(seeds)] for by in shifts] for at in range(len(seeds))]
+
+    def _paper_flows(self, seed: int) -> pd.DataFrame:
+        table = self.build("scenario", "paper", [seed]).table
+        network = np.indices(table.available.shape)[1]
+        columns = {"network": network, "available": table.available, "reward": table.rewards[0]}
+        return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
 
     def _judged_by_itself(self, trial: Trial) -> Trial:
         return replace(trial, yardstick=self._yardstick(trial, self._totals(trial)))
@@ -201,4 +217,4 @@ class Trials:
         flows, sums = totals[0], totals[1:]
         means, switched = np.divide(sums, flows, out=np.full_like(sums, np.nan), where=flows > 0)
         alike = np.array_equal(means, switched, equal_nan=True)
-        return Yardstick(trial.contexts, means, None if alike else switched, terms.mos_point)
+        return Yardstick(trial.contexts, means, None if alike else switched, self._mos_point)

@@ -26,7 +26,7 @@ class Page:
     def __init__(self, title: str, subtitle: str) -> None:
         self._title, self._subtitle = title, subtitle
         self._blocks: list[dict[str, Any]] = []
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables: dict[str, tuple[pd.DataFrame, int]] = {}
         self._pdfs: dict[str, bytes] = {}
 
     def _add(self, kind: str, **fields: Any) -> None:
@@ -51,16 +51,17 @@ class Page:
         yield
         self._add("unfold")
 
-    def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
+    def table(self, name: str, table: pd.DataFrame, caption: str, least_decimals: int = 0) -> None:
         """Add a table, unless it has no rows."""
         if table.empty:
             return
-        self._tables[name] = table
+        self._tables[name] = table, least_decimals
         if len(table) > _MAX_SHOWN_ROWS:
             caption += f" The first {_MAX_SHOWN_ROWS} of {len(table):,} rows; the files have all."
         numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]
         header, *rows = (
-            list(zip(row, numeric, strict=True)) for row in cell_texts(table[:_MAX_SHOWN_ROWS])
+            list(zip(row, numeric, strict=True))
+            for row in cell_texts(table[:_MAX_SHOWN_ROWS], least_decimals)
         )
         self._add("table", name=name, caption=caption, header=header, rows=rows)
 
@@ -82,9 +83,10 @@ class Page:
         names = [f"{name}.{suffix}" for name in self._tables for suffix in ("csv", "tex")]
         names += [f"{name}.pdf" for name in self._pdfs]
         (files / LEDGER).write_text("\n".join(names), encoding="utf-8")
-        for name, table in self._tables.items():
+        for name, (table, least_decimals) in self._tables.items():
             write_csv(table, files / f"{name}.csv")
-            (files / f"{name}.tex").write_text(latex_table(table), encoding="utf-8")
+            latex = latex_table(table, least_decimals)
+            (files / f"{name}.tex").write_text(latex, encoding="utf-8")
         for name, pdf in self._pdfs.items():
             (files / f"{name}.pdf").write_bytes(pdf)
         source = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")

@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS
 from netsel_analysis.ladder.metrics import reward_column, reward_name
 from netsel_analysis.report.style import (
@@ -21,7 +20,7 @@ from netsel_analysis.report.style import (
     paper_style,
 )
 from netsel_analysis.report.text import plot_text
-from netsel_analysis.verdict.scores import by_level
+from netsel_analysis.verdict.scores import by_level, margin_of
 
 _TIMELINE_BINS = 60
 _LEAST_BIN_FLOWS = 10
@@ -31,12 +30,14 @@ def _levels_in(table: pd.DataFrame) -> list[str]:
     return [level for level in LEVELS if (table["level"] == level).any()]
 
 
+def _unit_of(table: pd.DataFrame) -> str:
+    return "reward" if "margin" in table else "MOS"
+
+
 @paper_style()
-def contrast_figure(
-    levels_table: pd.DataFrame, margin: float = MARGIN_MOS, unit: str = "MOS"
-) -> Figure:
+def contrast_figure(levels_table: pd.DataFrame, margin: float | None = None) -> Figure:
     """Draw `contrast_levels`: a panel per contrast, with the margin as a grey band."""
-    levels = _levels_in(levels_table)
+    levels, margin = _levels_in(levels_table), margin_of(levels_table, margin)
     contrasts = levels_table.groupby(["claim", "first", "second"], sort=False)
     figure = Figure(
         figsize=(PAGE_IN if len(contrasts) > 2 else COLUMN_IN, 2.5), layout="constrained"
@@ -56,17 +57,16 @@ def contrast_figure(
         panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes[0].set_yticks(range(len(levels)), levels)
     axes[0].invert_yaxis()
-    figure.supxlabel(f"{unit} of the first policy minus the second", fontsize="medium")
+    figure.supxlabel(
+        f"{_unit_of(levels_table)} of the first policy minus the second", fontsize="medium"
+    )
     add_legend(figure, axes, 2)
     return figure
 
 
 @paper_style()
 def ladder_figure(
-    scores: pd.DataFrame,
-    highlight: Sequence[str] = (),
-    horizon: str = "scenario",
-    margin: float = MARGIN_MOS,
+    scores: pd.DataFrame, highlight: Sequence[str] = (), horizon: str = "scenario"
 ) -> Figure:
     """Draw each policy's mean reward up the ladder, relative to the highlighted ones.
 
@@ -86,7 +86,7 @@ def ladder_figure(
             panel.plot(row.to_numpy(), color=GREY, linewidth=0.6, zorder=1, label="others")
     ticks = [level.replace("-", "-\n", 1) for level in table.columns]
     panel.set_xticks(range(len(ticks)), ticks)
-    reach = 1.4 * np.fmax(table[shown].abs().max().max(), margin)
+    reach = 1.4 * np.fmax(table[shown].abs().max().max(), margin_of(scores))
     panel.set(
         ylabel=f"{reward_name(scores)} above the named policies' average", ylim=(-reach, reach)
     )
@@ -96,10 +96,7 @@ def ladder_figure(
 
 @paper_style()
 def regret_figure(
-    regret_curves: pd.DataFrame,
-    highlight: Sequence[str] = (),
-    horizon: str = "scenario",
-    unit: str = "MOS",
+    regret_curves: pd.DataFrame, highlight: Sequence[str] = (), horizon: str = "scenario"
 ) -> Figure:
     """Draw cumulative expected regret with 95% bands, a panel per level.
 
@@ -131,7 +128,7 @@ def regret_figure(
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
     figure.supxlabel("flows", fontsize="medium")
-    figure.supylabel(f"cumulative regret ({unit})", fontsize="medium")
+    figure.supylabel(f"cumulative regret ({_unit_of(regret_curves)})", fontsize="medium")
     add_legend(figure, axes[: len(levels)], 5)
     return figure
 

@@ -1,6 +1,7 @@
 """The report of a study, from its manifest and stored tables alone."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -15,10 +16,10 @@ from netsel_analysis.report.policy_figures import contrast_figure, ladder_figure
 from netsel_analysis.report.wording import Tables, counted
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, contrast_steps, verdict
-from netsel_analysis.verdict.scores import ScoreLookup, by_level, summary
+from netsel_analysis.verdict.scores import ScoreLookup, by_level, margin_of, summary
 
 _METRIC_CAPTIONS = {
-    "expected_regret": "Expected regret per flow, against the best available network's mean",
+    "expected_regret": "Expected regret per flow, against the best choices by type and epoch",
     "best_share": "Share of flows sent over a best network, as in the paper's Table I",
     "tie_share": "Share of flows with several best networks",
     "recovery_flows": "Flows needed to recover after a change (the whole epoch, if never)",
@@ -57,7 +58,7 @@ def study_page(
     for horizon in ScoreLookup(tables["scores"]).horizons():
         longer = f" over {manifest['paper_horizon']:,} flows" if horizon == "paper" else ""
         page.heading(f"Policies{longer}")
-        _add_policies(page, tables, horizon, highlight, wording.margin_of(manifest))
+        _add_policies(page, tables, horizon, highlight)
     add_kpi_section(page, tables, traces)
     _add_failures(page, tables["failures"])
     page.heading("Method")
@@ -77,64 +78,64 @@ def study_page(
                 x.drop(columns="mean_reward", errors="ignore") for x in (chosen, scores)
             )
         caption = f"The settings chosen, and their {unit} on the tuning seeds."
-        page.table("settings", chosen, caption)
-        page.table("scores", summary(scores), f"All metrics; 95% intervals of mean {unit}.")
+        decimals = wording.decimals_for(margin_of(scores))
+        page.table("settings", chosen, caption, decimals)
+        caption = f"All metrics; 95% intervals of mean {unit}."
+        page.table("scores", summary(scores), caption, decimals)
     return page
 
 
 def _add_verdict(page: Page, manifest: Mapping[str, Any], tables: Tables) -> None:
     scores, contrasts = tables["scores"], tables["contrasts"]
-    unit, margin = reward_name(scores), wording.margin_of(manifest)
+    unit, margin = reward_name(scores), margin_of(scores)
     page.heading("Verdict")
     for caution in wording.cautions(manifest, tables):
         page.paragraph(caution, warning=True)
     for claim in wording.claims(manifest, tables):
         page.finding(claim.title, claim.answer, claim.details)
-    levels = contrast_levels(scores, contrasts, margin)
+    levels = contrast_levels(scores, contrasts)
     if len(levels):
         page.figure(
             "contrasts",
-            contrast_figure(levels, margin, unit),
+            contrast_figure(levels),
             "Each declared contrast up the ladder, with paired 95% intervals after Holm's "
             f"correction. The band is the margin of ±{margin:.3g} {unit}. A claim holds when its "
             "interval is above zero and reaches beyond the band, and fails when it is below zero "
             "or inside the band.",
         )
-    for line in wording.overview(tables, margin):
+    for line in wording.overview(tables):
         page.paragraph(line)
+    add_table = partial(page.table, least_decimals=wording.decimals_for(margin))
     with page.folded("The verdict's tables"):
-        page.table(
-            "verdict", verdict(scores, contrasts, margin), "Each contrast on its highest level."
-        )
-        page.table("contrast-levels", levels, f"First minus second, in {unit}, on each level.")
-        page.table(
+        add_table("verdict", verdict(scores, contrasts), "Each contrast on its highest level.")
+        add_table("contrast-levels", levels, f"First minus second, in {unit}, on each level.")
+        add_table(
             "contrast-steps",
             contrast_steps(scores, contrasts),
             "How much each contrast moves at the step to a level, or as the horizon shortens.",
         )
-        page.table("rank-correlation", rankings.rank_correlation(scores), "Kendall's tau-b.")
-        page.table(
+        add_table("rank-correlation", rankings.rank_correlation(scores), "Kendall's tau-b.")
+        add_table(
             "swaps",
-            rankings.swaps(scores, margin),
+            rankings.swaps(scores),
             "Pairs that swap, with Holm's correction over all pairs.",
         )
-        page.table(
+        add_table(
             "deployment-loss",
             rankings.deployment_loss(scores, tables["tuning"]),
             f"The {unit} lost by deploying the paper level's winner with its settings.",
         )
-        page.table(
+        add_table(
             "replay-error",
-            rankings.replay_error(scores, margin),
+            rankings.replay_error(scores),
             f"Replayed minus closed-loop {unit}, with paired 90% intervals.",
         )
 
 
-def _add_policies(
-    page: Page, tables: Tables, horizon: str, highlight: list[str], margin: float
-) -> None:
+def _add_policies(page: Page, tables: Tables, horizon: str, highlight: list[str]) -> None:
     scores = tables["scores"][tables["scores"]["horizon"] == horizon]
     ranked, unit = ranked_policies(scores, horizon), reward_name(tables["scores"])
+    decimals = wording.decimals_for(margin_of(scores))
 
     def in_order(table: pd.DataFrame) -> pd.DataFrame:
         return ranked[["policy"]].merge(table).dropna(axis=1, how="all")
@@ -142,34 +143,37 @@ def _add_policies(
     caption = f"Mean {unit}, with settings tuned on each level."
     if "closed-loop" in ranked:
         caption += " Closed loop may cover fewer seeds: the replay error compares like with like."
-    page.table(f"{unit.lower()}-{horizon}", ranked, caption)
+    page.table(f"{unit.lower()}-{horizon}", ranked, caption, decimals)
     if unit != "MOS":
         mos = in_order(by_level(scores, "mean_mos", horizon))
         page.table(f"mos-{horizon}", mos, "Mean MOS of the same runs.")
     page.figure(
         f"ladder-{horizon}",
-        ladder_figure(scores, highlight, horizon, margin),
+        ladder_figure(scores, highlight, horizon),
         "Lines that cross are policies that change places.",
     )
     curves = tables["regret_curves"]
     if (curves["horizon"] == horizon).any():
         page.figure(
             f"regret-{horizon}",
-            regret_figure(curves, highlight, horizon, unit),
-            "Cumulative expected regret, with 95% bands over seeds.",
+            regret_figure(curves, highlight, horizon),
+            "Cumulative expected regret, with 95% bands over seeds. It is against the best choices "
+            "by traffic type and epoch, so it does not credit a policy for using a flow's signal "
+            f"or load. Judge such a policy by its mean {unit}.",
         )
     with page.folded("With the settings carried over from the paper level"):
         carried = in_order(by_level(scores, horizon=horizon, settings="carried"))
-        page.table(f"{unit.lower()}-carried-{horizon}", carried, f"Mean {unit}.")
+        page.table(f"{unit.lower()}-carried-{horizon}", carried, f"Mean {unit}.", decimals)
     for metric, caption in _METRIC_CAPTIONS.items():
         if scores[metric].notna().any():
             with page.folded(caption):
                 table = in_order(by_level(scores, metric, horizon))
-                page.table(f"{metric.replace('_', '-')}-{horizon}", table, "Mean over seeds.")
-    if len(leads := rankings.lead_over(scores, _BASELINE, margin)):
+                means = "Mean over seeds.", decimals if metric == "expected_regret" else 0
+                page.table(f"{metric.replace('_', '-')}-{horizon}", table, *means)
+    if len(leads := rankings.lead_over(scores, _BASELINE)):
         with page.folded(f"Each policy against {_BASELINE}"):
             caption = "Not declared beforehand, so Holm's correction runs over all policies."
-            page.table(f"against-baseline-{horizon}", leads, caption)
+            page.table(f"against-baseline-{horizon}", leads, caption, decimals)
     if len(ratios := rankings.regret_ratio(scores, tables["tuning"], _CHALLENGER, PAPER_POLICIES)):
         with page.folded(f"Regret of {_CHALLENGER} relative to the best of the paper's policies"):
             caption = "The rival is picked on the tuning seeds. Intervals are 95%."

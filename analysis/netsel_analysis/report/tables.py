@@ -8,18 +8,19 @@ from tabulate import tabulate
 from netsel_analysis.report.text import latex_text
 
 
-def _texts(column: pd.Series) -> list[str]:
+def _texts(column: pd.Series, least_decimals: int) -> list[str]:
     if not is_float_dtype(column):
         return ["-" if pd.isna(value) else str(value) for value in column]
     sizes = column[column.abs() > 0].abs()
     decimals = 1 if sizes.median() >= 10 else 4 if sizes.median() < 0.01 else 3
+    decimals = max(decimals, least_decimals)
     rounded = column.round(decimals) + 0.0  # no "-0.000"
     return ["-" if pd.isna(value) else f"{value:.{decimals}f}" for value in rounded]
 
 
-def cell_texts(table: pd.DataFrame) -> list[list[str]]:
+def cell_texts(table: pd.DataFrame, least_decimals: int = 0) -> list[list[str]]:
     """The header and the rows, with numbers rounded for reading."""
-    columns = (_texts(table[name]) for name in table)
+    columns = (_texts(table[name], least_decimals) for name in table)
     return [list(map(str, table.columns)), *map(list, zip(*columns, strict=True))]
 
 
@@ -29,9 +30,9 @@ def _laid_out(rows: list[list[str]], table: pd.DataFrame, style: str) -> str:
     return tabulate(body, rows[0], style, disable_numparse=True, colalign=sides)
 
 
-def latex_table(table: pd.DataFrame) -> str:
+def latex_table(table: pd.DataFrame, least_decimals: int = 0) -> str:
     """A `tabular` that needs the booktabs package."""
-    rows = [list(map(latex_text, row)) for row in cell_texts(table)]
+    rows = [list(map(latex_text, row)) for row in cell_texts(table, least_decimals)]
     for position in np.flatnonzero(list(map(is_numeric_dtype, table.dtypes))):
         for row in rows[1:]:
             if row[position][-1].isdigit():
@@ -42,6 +43,6 @@ def latex_table(table: pd.DataFrame) -> str:
     return text + "\n"
 
 
-def plain_table(table: pd.DataFrame) -> str:
+def plain_table(table: pd.DataFrame, least_decimals: int = 0) -> str:
     """Aligned columns of plain text."""
-    return _laid_out(cell_texts(table), table, "plain")
+    return _laid_out(cell_texts(table, least_decimals), table, "plain")

@@ -9,7 +9,7 @@ from netsel_analysis.report import wording
 from netsel_analysis.report.kpi_section import kpi_overview
 from netsel_analysis.report.study_page import ranked_policies
 from netsel_analysis.report.tables import plain_table
-from netsel_analysis.verdict.scores import by_level
+from netsel_analysis.verdict.scores import by_level, margin_of
 
 _WIDTH = 100
 _MOST_FAILURES_SHOWN = 10
@@ -29,9 +29,10 @@ def study_text(manifest: Mapping[str, Any], tables: wording.Tables) -> str:
     for claim in wording.claims(manifest, tables):
         details = (_wrapped(detail, "  ") for detail in claim.details)
         parts.append("\n".join([f"{claim.title}: {claim.answer.upper()}", *details]))
-    parts.append("\n".join(map(_wrapped, wording.overview(tables, wording.margin_of(manifest)))))
+    parts.append("\n".join(map(_wrapped, wording.overview(tables))))
     ranked = ranked_policies(tables["scores"])
-    parts.append(f"Mean {unit}, tuned on each level\n{plain_table(ranked)}")
+    decimals = wording.decimals_for(margin_of(tables["scores"]))
+    parts.append(f"Mean {unit}, tuned on each level\n{plain_table(ranked, decimals)}")
     if unit != "MOS":
         mos = ranked[["policy"]].merge(by_level(tables["scores"], "mean_mos"))
         parts.append(f"Mean MOS of the same runs\n{plain_table(mos)}")

@@ -7,12 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from netsel_analysis.intervals import MARGIN_MOS
 from netsel_analysis.ladder.levels import LEVELS
 from netsel_analysis.ladder.metrics import reward_name
 from netsel_analysis.verdict import rankings
 from netsel_analysis.verdict.contrasts import contrast_levels, verdict
-from netsel_analysis.verdict.scores import ScoreLookup
+from netsel_analysis.verdict.scores import ScoreLookup, margin_of
 
 Tables = Mapping[str, pd.DataFrame]
 _ANSWERS = {"better": "holds", "worse": "fails", "equivalent": "fails"}
@@ -47,19 +46,20 @@ class Claim:
     details: list[str]
 
 
-def margin_of(manifest: Mapping[str, Any]) -> float:
-    """The smallest lead that matters, in the unit of the study's reward."""
-    return manifest.get("margin", MARGIN_MOS)
+def decimals_for(margin: float) -> int:
+    """Enough to show two digits of the smallest lead that matters."""
+    return max(1 - math.floor(math.log10(margin)), 1)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _interval(mean: float, low: float, high: float) -> str:
-    mean, low, high = (round(value, 3) + 0.0 for value in (mean, low, high))  # no "-0.000"
-    bounds = "(no interval)" if math.isnan(low) else f"[{low:+.3f}, {high:+.3f}]"
-    return f"{mean:+.3f} {bounds}"
+def _interval(mean: float, low: float, high: float, margin: float) -> str:
+    decimals = decimals_for(margin)
+    # Adding 0.0 avoids "-0.000".
+    texts = [f"{round(value, decimals) + 0.0:+.{decimals}f}" for value in (mean, low, high)]
+    return ("{} (no interval)" if math.isnan(low) else "{} [{}, {}]").format(*texts)
 
 
 def _cause(step: object) -> str:
@@ -71,19 +71,19 @@ def _cause(step: object) -> str:
 def _sentences(row: Any, levels: pd.DataFrame, flows: int, margin: float) -> str:
     """One row of `verdict`, with that contrast's rows of `contrast_levels`."""
     leads = [
-        f"{_interval(each.difference, each.low, each.high)} on the {each.level} level"
+        f"{_interval(each.difference, each.low, each.high, margin)} on the {each.level} level"
         for each in levels.itertuples()
         if each.level in ("paper", "replayed") and each.level != row.level
     ]
     below = f"{', '.join(leads)} and " if leads else ""
     text = (
         f"Over {flows:,} flows it {_FINDINGS[row.finding].format(margin)}. The lead is {below}"
-        f"{_interval(row.difference, row.low, row.high)} on the {row.level} level "
+        f"{_interval(row.difference, row.low, row.high, margin)} on the {row.level} level "
         f"({counted(row.seeds, 'seed')}). "
         + _OUTCOMES[row.outcome].format(_PAPER_FINDINGS[row.paper_finding])
     )
     if row.shifted:
-        change = _interval(row.change, row.change_low, row.change_high)
+        change = _interval(row.change, row.change_low, row.change_high, margin)
         text += f": the lead moves by {change}, {_cause(row.step)}"
     if not row.more_seeds:
         return f"{text}."
@@ -94,9 +94,9 @@ def _sentences(row: Any, levels: pd.DataFrame, flows: int, margin: float) -> str
 
 def claims(manifest: Mapping[str, Any], tables: Tables) -> list[Claim]:
     """One per declared contrast."""
-    margin = margin_of(manifest)
-    judged = verdict(tables["scores"], tables["contrasts"], margin)
-    levels = contrast_levels(tables["scores"], tables["contrasts"], margin)
+    margin = margin_of(tables["scores"])
+    judged = verdict(tables["scores"], tables["contrasts"])
+    levels = contrast_levels(tables["scores"], tables["contrasts"])
     scenario_flows = manifest["scenario"]["flows"] * len(manifest["scenario"]["users"])
     flows = {"scenario": scenario_flows, "paper": manifest["paper_horizon"]}
     found = []
@@ -129,6 +129,12 @@ def cautions(manifest: Mapping[str, Any], tables: Tables) -> list[str]:
         )
     if reward := _reward_in_words(manifest["scenario"].get("reward")):
         lines.append(f"Policies learn, are tuned for and are judged by this reward: {reward}.")
+    if usual := manifest.get("usual_reward"):
+        lines.append(
+            f"On the tuning seeds that reward usually lies from {usual[0]} to {usual[1]}. Policies "
+            f"are scaled to that, and a lead under {margin_of(tables['scores']):.3g} counts as "
+            "none. To choose another scale, set reward.usual."
+        )
     for policy, reason in manifest.get("left_out", {}).items():
         lines.append(f"The study leaves out {policy}: {reason}.")
     return lines
@@ -150,12 +156,12 @@ def _reward_in_words(reward: Mapping[str, Any] | None) -> str:
     return "" if reward["score"] == "mos" else reward["score"]
 
 
-def overview(tables: Tables, margin: float = MARGIN_MOS) -> list[str]:
+def overview(tables: Tables) -> list[str]:
     """Rank correlation, swaps, deployment loss and replay error, at the scenario's horizon."""
     scores = tables["scores"][tables["scores"]["horizon"] == "scenario"]
     if scores.empty:
         return []
-    unit = reward_name(scores)
+    unit, margin = reward_name(scores), margin_of(scores)
     top = rankings.broadest_level(ScoreLookup(scores), "scenario")
     lines = []
     for row in rankings.rank_correlation(scores).itertuples():
@@ -164,7 +170,7 @@ def overview(tables: Tables, margin: float = MARGIN_MOS) -> list[str]:
                 f"The rankings of {row.policies} policies on the paper and {top} levels correlate "
                 f"with Kendall's tau {row.tau:+.2f}."
             )
-    swaps = rankings.swaps(scores, margin)
+    swaps = rankings.swaps(scores)
     pairs = [f"{row.first} and {row.second}" for row in swaps.itertuples()]
     if len(pairs) > _MOST_SWAPS_NAMED:
         pairs[_MOST_SWAPS_NAMED:] = [f"{len(pairs) - _MOST_SWAPS_NAMED} more"]
@@ -175,10 +181,11 @@ def overview(tables: Tables, margin: float = MARGIN_MOS) -> list[str]:
         rival = "itself retuned" if row.winner == row.paper_winner else row.winner
         lines.append(
             f"Deploying the synthetic winner, {row.paper_winner}, loses "
-            f"{_interval(row.difference, row.low, row.high)} {unit} on the {row.level} level "
-            f"against the winner there, {rival}{', ' + _cause(row.step) if row.low > 0 else ''}."
+            f"{_interval(row.difference, row.low, row.high, margin)} {unit} on the "
+            f"{row.level} level against the winner there, {rival}"
+            f"{', ' + _cause(row.step) if row.low > 0 else ''}."
         )
-    errors = rankings.replay_error(scores, margin)
+    errors = rankings.replay_error(scores)
     if len(errors):
         worst = errors.loc[errors["difference"].abs().idxmax()]
         counts = errors["agreement"].value_counts()
@@ -186,6 +193,7 @@ def overview(tables: Tables, margin: float = MARGIN_MOS) -> list[str]:
             f"Replay agrees with closed loop within ±{margin:.3g} {unit} for "
             f"{counts.get('agrees', 0)} of {len(errors)} policies and surely differs for "
             f"{counts.get('differs', 0)}. Its largest error is "
-            f"{_interval(worst['difference'], worst['low'], worst['high'])}, for {worst['policy']}."
+            f"{_interval(worst['difference'], worst['low'], worst['high'], margin)}, "
+            f"for {worst['policy']}."
         )
     return lines

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from netsel_analysis.intervals import ALPHA, MARGIN_MOS, Judged, holm
-from netsel_analysis.verdict.scores import PerSeed, ScoreLookup
+from netsel_analysis.verdict.scores import PerSeed, ScoreLookup, margin_of
 
 MAX_CONTRASTS = 5
 INTERVAL_COLUMNS = ["seeds", "difference", "low", "high"]
@@ -59,14 +59,14 @@ def _declared(contrasts: pd.DataFrame) -> list[tuple[str, str, str]]:
 
 
 def contrast_levels(
-    scores: pd.DataFrame, contrasts: pd.DataFrame, margin: float = MARGIN_MOS, alpha: float = ALPHA
+    scores: pd.DataFrame, contrasts: pd.DataFrame, margin: float | None = None, alpha: float = ALPHA
 ) -> pd.DataFrame:
     """Give each contrast's paired lead in reward, first minus second, per horizon and level.
 
     Intervals carry Holm's correction over the contrasts. `finding` says whether the first policy
     is better, worse, equivalent (the interval lies within the margin) or inconclusive.
     """
-    lookup, declared = ScoreLookup(scores), _declared(contrasts)
+    lookup, declared, margin = ScoreLookup(scores), _declared(contrasts), margin_of(scores, margin)
     rows = []
     for horizon in lookup.horizons():
         for level in lookup.levels(horizon):
@@ -76,7 +76,8 @@ def contrast_levels(
                 for names, lead in zip(declared, leads, strict=True)
                 if lead.estimate.seeds
             ]
-    return pd.DataFrame(rows, columns=[*_NAMES, "horizon", "level", *INTERVAL_COLUMNS, "finding"])
+    table = pd.DataFrame(rows, columns=[*_NAMES, "horizon", "level", *INTERVAL_COLUMNS, "finding"])
+    return table.assign(margin=margin) if "margin" in scores else table
 
 
 def contrast_steps(
@@ -105,7 +106,7 @@ def contrast_steps(
 
 
 def verdict(
-    scores: pd.DataFrame, contrasts: pd.DataFrame, margin: float = MARGIN_MOS, alpha: float = ALPHA
+    scores: pd.DataFrame, contrasts: pd.DataFrame, margin: float | None = None, alpha: float = ALPHA
 ) -> pd.DataFrame:
     """Judge each contrast, per horizon, on the highest level that has both of its policies.
 
@@ -115,7 +116,7 @@ def verdict(
     `step` then names the level that caused most of it, if one stands out. `more_seeds` guesses
     what would settle an inconclusive finding or outcome.
     """
-    lookup, declared = ScoreLookup(scores), _declared(contrasts)
+    lookup, declared, margin = ScoreLookup(scores), _declared(contrasts), margin_of(scores, margin)
     rows = []
     for horizon in lookup.horizons():
         ladders = [_leads(lookup, horizon, *names[1:]) for names in declared]

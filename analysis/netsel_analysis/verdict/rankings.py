@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau
 
-from netsel_analysis.intervals import ALPHA, MARGIN_MOS, estimate
+from netsel_analysis.intervals import ALPHA, estimate
 from netsel_analysis.ladder.metrics import reward_column
 from netsel_analysis.verdict.contrasts import (
     INTERVAL_COLUMNS,
@@ -18,7 +18,7 @@ from netsel_analysis.verdict.contrasts import (
     interval_fields,
     is_swap,
 )
-from netsel_analysis.verdict.scores import ScoreLookup
+from netsel_analysis.verdict.scores import ScoreLookup, margin_of
 
 _AGREEMENT_CONFIDENCE = 0.9
 
@@ -49,13 +49,13 @@ def broadest_level(lookup: ScoreLookup, horizon: str) -> str:
     return max(reversed(levels), key=lambda level: len(lookup.policies(horizon, level)))
 
 
-def swaps(scores: pd.DataFrame, margin: float = MARGIN_MOS, alpha: float = ALPHA) -> pd.DataFrame:
+def swaps(scores: pd.DataFrame, margin: float | None = None, alpha: float = ALPHA) -> pd.DataFrame:
     """List the pairs whose order on `paper` is reversed on the highest level with all policies.
 
     These pairs were not declared beforehand, so Holm's correction runs over all of them. `first`
     is the policy that leads on `paper`.
     """
-    lookup = ScoreLookup(scores)
+    lookup, margin = ScoreLookup(scores), margin_of(scores, margin)
     rows = []
     for horizon in lookup.horizons():
         top = broadest_level(lookup, horizon)
@@ -116,13 +116,13 @@ def deployment_loss(
     return pd.DataFrame(rows, columns=columns)
 
 
-def replay_error(scores: pd.DataFrame, margin: float = MARGIN_MOS) -> pd.DataFrame:
+def replay_error(scores: pd.DataFrame, margin: float | None = None) -> pd.DataFrame:
     """Give replayed minus closed-loop mean reward per policy, with its paired 90% interval.
 
     `agreement` is "agrees" if the interval lies within the margin, "differs" if it lies outside,
     and otherwise "inconclusive".
     """
-    lookup = ScoreLookup(scores)
+    lookup, margin = ScoreLookup(scores), margin_of(scores, margin)
     rows = []
     for policy in lookup.policies("scenario", "closed-loop"):
         replayed, closed = (lookup.of("scenario", at, policy) for at in ("replayed", "closed-loop"))
@@ -137,13 +137,13 @@ def replay_error(scores: pd.DataFrame, margin: float = MARGIN_MOS) -> pd.DataFra
 
 
 def lead_over(
-    scores: pd.DataFrame, baseline: str, margin: float = MARGIN_MOS, alpha: float = ALPHA
+    scores: pd.DataFrame, baseline: str, margin: float | None = None, alpha: float = ALPHA
 ) -> pd.DataFrame:
     """Give each policy's paired lead over `baseline`, on the highest level with all policies.
 
     Holm's correction runs over the policies.
     """
-    lookup = ScoreLookup(scores)
+    lookup, margin = ScoreLookup(scores), margin_of(scores, margin)
     rows = []
     for horizon in lookup.horizons():
         top = broadest_level(lookup, horizon)

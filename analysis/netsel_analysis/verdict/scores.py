@@ -5,9 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from netsel_analysis.intervals import Estimate, estimate
+from netsel_analysis.intervals import MARGIN_MOS, Estimate, estimate
 from netsel_analysis.ladder.levels import HORIZONS, LEVELS
 from netsel_analysis.ladder.metrics import METRICS, reward_column
+
+
+def margin_of(table: pd.DataFrame, margin: float | None = None) -> float:
+    """The smallest lead that matters. A study's tables have it, unless the reward is the MOS."""
+    if margin is not None:
+        return margin
+    return float(table["margin"].min()) if "margin" in table and len(table) else MARGIN_MOS
 
 
 @dataclass(frozen=True)

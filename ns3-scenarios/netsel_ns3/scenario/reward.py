@@ -23,13 +23,15 @@ class Reward(Record, frozen=True, kw_only=True):
     switch_cost: _Cost = 0.0
     function: str | None = None
     bounds: Annotated[Many[_Bound], Meta(min_length=2, max_length=2)] | None = None
+    usual: Annotated[Many[_Bound], Meta(min_length=2, max_length=2)] | None = None
     # Loading fills in the path and text of the function's file, under the name `function`, and
     # those of the user's modules that it imports.
     sources: dict[str, tuple[str, str]] = {}  # noqa: RUF012
 
     def __post_init__(self) -> None:
-        if self.bounds and self.bounds[0] >= self.bounds[1]:
-            raise InputError("bounds must give the lowest reward and then a higher one")
+        for field, ends in ("bounds", self.bounds), ("usual", self.usual):
+            if ends and ends[0] >= ends[1]:
+                raise InputError(f"{field} must give the lowest reward and then a higher one")
         if self.function is None:
             return
         if not re.fullmatch(r".+\.py:\w+", self.function):

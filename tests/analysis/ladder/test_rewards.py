@@ -1,5 +1,6 @@
 """Rewards and context on the levels of a study, against sums by hand and brute force."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,8 +15,10 @@ from netsel_analysis.ladder.drawing import draw_table
 from netsel_analysis.ladder.metrics import Yardstick
 from netsel_analysis.ladder.recordings import Contexts
 from netsel_analysis.ladder.trials import Trials
+from netsel_analysis.ladder.usual_rewards import usual_rewards, with_usual
 from netsel_analysis.models.families import PAPER_MODEL
 from netsel_analysis.models.synthetic import paper_models, true_mean_rewards
+from netsel_bridge.traffic_types import BUILT_IN
 
 PLAIN = make_problem(flows=120)
 
@@ -117,3 +120,47 @@ def test_a_function_is_judged_like_the_record_that_it_spells_out(tmp_path):
     assert scores.expected_regret["fixed:a"] == pytest.approx(2, abs=0.2)
     for _, tried in record["tuning"].groupby(["horizon", "level", "policy"]):
         assert tried.query("chosen").mean_reward.item() == tried.mean_reward.max()
+
+
+def test_usual_rewards_follow_the_unit_and_ignore_a_dear_network():
+    mos = np.tile([1.0, 3, 4, 5, 5], 3)
+    flows = pd.DataFrame({"network": np.repeat(list("abc"), 5), "available": True})
+    assert usual_rewards(flows.assign(reward=mos)) == (1, 5)
+    assert usual_rewards(flows.assign(reward=mos * 1e-6 - 1)) == (-0.999999, -0.999995)
+    price = 100.0 * (flows["network"] == "c")
+    assert usual_rewards(flows.assign(reward=mos - price)) == (round(5 - 4 * mos.std(), 2), 5)
+    assert usual_rewards(flows.assign(reward=-price)) == (-100, 0)
+    assert usual_rewards(flows.assign(reward=0.1)) is None
+
+
+def test_policies_learn_small_differences_on_the_usual_scale(tmp_path):
+    (tmp_path / "r.py").write_text("def f(x): return -x.delay_s")
+    recordings = {}
+    for seed in range(3):
+        flows = recording(seed)
+        suits = (flows["network"] == "a") == (flows["traffic_type"] == "file-sharing")
+        delay_s = np.where(suits, 0.012, 0.030) * flows["delay_s"] / flows["delay_s"].mean()
+        recordings[seed] = flows.assign(delay_s=delay_s, reward=-delay_s)
+    problem = with_usual(with_reward(PLAIN, f"{tmp_path}/r.py:f"), usual_rewards(recordings[0]))
+    scores = climb(problem, recordings, ["linucb"], levels=["replayed"])["scores"]
+    assert scores["mean_reward"].min() > -0.015
+
+    stages = Trials(problem, recordings, scale_seeds=[0]).stages
+    assert stages["scenario", "fitted"].reward == problem.reward
+    low, high = stages["scenario", "paper"].reward.usual
+    assert -1.2 < low < -0.6 and -0.6 < high < -0.2  # The paper's delay is about 0.65 s.
+
+
+def test_a_drawn_transfer_has_no_completion_time_past_its_time_out(tmp_path):
+    path = tmp_path / "r.py"
+    path.write_text(
+        "def f(x): return -x.completion_s\ndef g(x): return f(x) if f(x) == f(x) else -x.duration_s"
+    )
+    plain, timeout_s = make_problem(types=["file-sharing"]), BUILT_IN["file-sharing"].duration_s[0]
+    slow = [[replace(PAPER_MODEL, throughput_mean_mbps=16 / timeout_s)] * 2]
+    problem = with_reward(plain, f"{path}:g")
+    table = draw_table(slow, problem, np.zeros(200, int), seed=0)
+    np.testing.assert_allclose(table.reward, -np.minimum(16 / table.throughput_mbps, timeout_s))
+    assert problem.reward.lowest == table.reward.min() == -timeout_s
+    with pytest.raises(netsel.InputError, match=r"is nan for flow .* its completion_s is null"):
+        draw_table(slow, with_reward(plain, f"{path}:f"), np.zeros(200, int), seed=0)

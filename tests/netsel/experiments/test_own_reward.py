@@ -5,7 +5,7 @@ import pytest
 from small_worlds import LTE, WIFI, scenario
 
 import netsel
-from netsel import InputError, Reward, Still, Traffic
+from netsel import Backhaul, InputError, Reward, Still, Traffic
 from netsel.experiments import study as study_module
 from netsel.experiments.study_plan import make_plan
 from netsel.simulate.run import RunTask
@@ -51,10 +51,49 @@ def test_a_study_keeps_traces_and_takes_another_reward_without_simulating(tmp_pa
         assert "Mean MOS of the same runs" in text
 
 
+def test_a_function_is_judged_on_the_scale_of_its_recorded_rewards(tmp_path):
+    """Links 4 ms apart differ, though a flow's delay could be 2 s."""
+    (tmp_path / "r.py").write_text("def f(flow): return -flow.delay_s")
+    near, far = (
+        netsel.replace(WIFI, name=name, channel=channel, backhaul=Backhaul(delay_ms=delay_ms))
+        for name, channel, delay_ms in (("near", 36, 2), ("far", 44, 6))
+    )
+    own = netsel.replace(SCENARIO, networks=[near, far], reward=f"{tmp_path}/r.py:f")
+    options = SMALL | {"seeds": 3, "paper_horizon": 0, "closed_loop_seeds": 1}
+    options |= {"contrasts": ["fixed:near vs fixed:far"], "policies": ["ucb1"]}
+    options |= {"closed_loop": ["ucb1"]}
+    study = netsel.run_study(own, out := tmp_path / "out", **options)
+    (row,) = netsel.analysis.verdict(study.scores, study.contrasts).itertuples()
+    assert row.finding == "better" and row.difference == pytest.approx(0.004, abs=0.001)
+    low, high = study.manifest["usual_reward"]
+    assert -0.02 < low < high < 0
+    np.testing.assert_allclose(study.scores["margin"], (high - low) / 80)
+    text = study_text(study.manifest, study.tables)
+    assert "HOLDS" in text and f"{row.difference:+.5f}"[:-1] in text
+    levels = netsel.analysis.contrast_levels(study.scores, study.contrasts)
+    assert netsel.analysis.contrast_figure(levels).get_supxlabel().startswith("reward")
+
+    run = netsel.load(out / "runs" / study.runs.query("policy == 'ucb1'")["run"].item())
+    assert run.manifest["scenario"]["reward"]["usual"] == [low, high]
+    work = []
+    with pytest.raises(ZeroDivisionError):
+        netsel.run_study(own, out, announce=lambda x: work.append(x) or 1 / 0, **options)
+    assert not work[0].runs
+
+
+def test_a_reward_that_fails_on_one_seed_ends_the_study(tmp_path):
+    own = netsel.replace(SCENARIO, networks=[WIFI], flows=2)
+    delay_s = netsel.record(own, seed=1001).flows["delay_s"][1].item()
+    (tmp_path / "r.py").write_text(f"def f(x): return 1 / (x.delay_s != {delay_s!r})")
+    own = netsel.replace(own, reward=f"{tmp_path}/r.py:f")
+    with pytest.raises(InputError, match=r"^seed 1001: reward .*r.py:f fails on flow 1 [^\n]*$"):
+        netsel.run_study(own, tmp_path / "out", policies=["random"], **SMALL)
+
+
 def test_without_replay_the_levels_have_the_context_of_every_network(tmp_path, monkeypatch):
     seen, trials = {}, study_module.Trials
     monkeypatch.setattr(study_module, "write_report", lambda out: None)
-    monkeypatch.setattr(study_module, "Trials", lambda *x: seen.update(x[1]) or trials(*x))
+    monkeypatch.setattr(study_module, "Trials", lambda *x, **y: seen.update(x[1]) or trials(*x))
     users = [Still(position_m=(10, 0)), Still(position_m=(0, 5))]
     two = netsel.replace(SCENARIO, users=users, flows=4, reward=Reward(score="qoe", switch_cost=1))
     study = netsel.run_study(two, tmp_path, policies=["random"], **SMALL | {"seeds": 1})
