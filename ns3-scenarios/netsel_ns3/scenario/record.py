@@ -58,7 +58,10 @@ class Record(
 
 def convert(fields: Mapping[str, Any], record_type: Any) -> Any:
     """Build a record from plain values, or raise an InputError that names the field."""
-    plain = msgspec.to_builtins(fields, enc_hook=_plain_value)
+    plain: Any = {
+        name: msgspec.to_builtins(value, enc_hook=functools.partial(_plain_value, name))
+        for name, value in fields.items()
+    }
     plain = _check_names(plain, record_type, record_type.__name__.lower())
     try:
         return msgspec.convert(plain, record_type, strict=False)
@@ -75,14 +78,14 @@ def replace(record: Any, **changes: Any) -> Any:
     return convert(fields | changes, type(record))
 
 
-def _plain_value(value: Any) -> Any:
+def _plain_value(field: str, value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, range):
         return list(value)
     if hasattr(value, "tolist"):
         return value.tolist()
-    raise InputError(f"a scenario cannot hold {value!r}")
+    raise InputError(f"{field}: a scenario cannot hold a value of type {type(value).__name__}")
 
 
 @functools.cache

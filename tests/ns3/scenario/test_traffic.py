@@ -1,6 +1,7 @@
 """Users' own traffic types, and the schedule of flows of unequal length. No ns-3 is loaded."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from small_worlds import scenario
@@ -113,6 +114,7 @@ def like_video(**fields):
         (lambda: like_video(frames=[(1, 9, False)] * 2), "frames needs two different times"),
         (lambda: like_video(source="pages"), "traffic.source"),
         (lambda: like_video(fps=60), "fps"),
+        (lambda: like_video(frames=pd.DataFrame({"time_s": [0, 1]})), "frames: .* DataFrame"),
         (lambda: Workload(arrivals="poisson", arrival_rate_hz=9), "s on average.*flow_duration_s"),
         (lambda: scenario(traffic_types=[like_video(share=0.5)]), "add up to 0.5"),
         (lambda: scenario(traffic_types=[like_video(share=1), "location"]), "none for location"),
