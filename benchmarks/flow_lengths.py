@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/flow_lengths.py [TYPE[:LEAD_IN_S+DURATION_S] ...] [--cpu-s 20] [--jobs 2]
 
-Without a type it measures all but the transfers. Each link carries flows of both lengths in turn, until
-the 90% interval of the shift is within ±0.04 or its CPU time is spent.
+Without a type it measures all but the transfers. Each link carries flows of both lengths in turn,
+until the 90% interval of the shift is within ±0.04 or its CPU time is spent.
 """
 
 import argparse

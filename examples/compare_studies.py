@@ -21,6 +21,8 @@ PAPER_CLAIMS = (
 
 def summary_tables(study: netsel.Result) -> dict[str, pd.DataFrame]:
     scores, policies = study.scores, study.manifest["policies"]
+    if "margin" in scores:
+        sys.exit("these tables are for studies whose reward is the MOS")
     rivals = [name for name in policies if name.startswith(("ucb1", "sm-", "qrd-"))]
     means = analysis.summary(scores).query("settings == 'retuned' and level != 'fitted'")
     return {

@@ -226,10 +226,9 @@ def _record(simulate: Simulate, plan: Plan, spec: PolicySpec | None) -> list[ste
     for role, needed in (("tuning", plan.tuning_seeds), ("judging", plan.seeds)):
         own = [row for row in recorded if row["seed"] in needed]
         if not any("flows" in row for row in own):
-            raise NetselError(
-                f"the run of every {role} seed failed. The first: {own[0]['message']}\n"
-                f"Repeat it with: {own[0]['command']}"
-            )
+            message, command = own[0]["message"], own[0]["command"]
+            hint = "" if command in message else f"\nRepeat it with: {command}"
+            raise NetselError(f"the run of every {role} seed failed. The first: {message}{hint}")
     return recorded
 
 

@@ -21,6 +21,7 @@ from netsel_ns3.scenario.ns2_mobility import with_mobility_read
 from netsel_ns3.scenario.record import convert, replace
 from netsel_ns3.scenario.reward import as_reward
 from netsel_ns3.scenario.scenario import Scenario
+from netsel_ns3.scenario.traffic import Traffic
 
 MAX_FILE_BYTES = 64 << 20
 # The fields whose keys the user chooses. Such a key may hold dots.
@@ -124,6 +125,8 @@ def _apply(fields: dict[str, Any], override: str) -> None:
     *parents, last = key.split(".", table.count(".") + 1 if table else -1)
     if parents and parents[0].lower() == "reward" and isinstance(fields["reward"], str):
         fields["reward"] = msgspec.to_builtins(as_reward(fields["reward"]))  # Of an earlier --set.
+    if parents[1:] and parents[0].lower().replace("-", "_") == "traffic_types":
+        _spell_out(fields["traffic_types"], parents[1])
     for part in parents:
         holder = holder[_slot(holder, part, key)]
     slot = last if table else _slot(holder, last, key)
@@ -131,6 +134,13 @@ def _apply(fields: dict[str, Any], override: str) -> None:
         holder[slot] = msgspec.toml.decode(f"value = {text}")["value"]
     except msgspec.DecodeError:
         holder[slot] = None if text == "None" else text
+
+
+def _spell_out(listed: Any, name: str) -> None:
+    """Give fields to a built-in type that is listed by name, as often as it is listed."""
+    if isinstance(listed, list) and name in listed:
+        record = msgspec.to_builtins(Traffic(name=name))
+        listed[:] = [record if entry == name else entry for entry in listed]
 
 
 def _slot(holder: Any, part: str, key: str) -> str | int:

@@ -1,11 +1,12 @@
 """What a policy is told about a scenario, and the MOS table that scores its flows."""
 
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from netsel.scenarios.reward import with_reward
-from netsel.scenarios.traffic import with_curves
+from netsel.scenarios.traffic import with_curves, with_frames_read
 from netsel_agent.mos import MosTable, default_table
 from netsel_agent.problem import Network, Problem
 from netsel_analysis.calibration.table_file import read_mos_table
@@ -29,6 +30,9 @@ def problem_of(scenario: Scenario) -> Problem:
 def workload_problem(
     workload: Workload, networks: tuple[Network, ...], horizon: int, changes: int | None
 ) -> Problem:
+    listed = tuple(with_frames_read(workload.traffic_types, Path()))
+    if listed != workload.traffic_types:
+        workload = msgspec.structs.replace(workload, traffic_types=listed)
     traffic = tuple(entry.type for entry in workload.mix.values())
     table = with_curves(mos_table_of(workload), traffic)
     problem = Problem(networks, table, horizon, workload.distinct_traffic_types, changes, traffic)

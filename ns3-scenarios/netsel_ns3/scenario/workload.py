@@ -14,7 +14,7 @@ from netsel_ns3.scenario.record import Many, Record, microseconds
 from netsel_ns3.scenario.reward import Reward, as_reward
 from netsel_ns3.scenario.traffic import Length, MixEntry, Traffic
 
-MAX_RUN_S = 1_000_000
+MAX_RUN_S = 2_000_000  # The paper's 120,000 flows fit, whatever their built-in types.
 MAX_FLOWS_AT_ONCE = 20
 
 

@@ -178,3 +178,20 @@ def test_a_few_frames_the_other_way_add_no_silence_to_a_file():
     video = [(frame / 50, 25_000, False) for frame in range(500)]
     clicks = [(0.1, 50, True), (9.9, 50, True)]
     assert like_video(frames=video + clicks).filled().down_mbps == pytest.approx(10)
+
+
+def test_a_scenario_that_was_never_loaded_has_the_rates_of_its_frames(tmp_path):
+    (tmp_path / "f.csv").write_text("time_s,size_bytes\n0,1000\n0.1,1000\n")
+    world = scenario(traffic_types=[like_video(frames=tmp_path / "f.csv")])
+    assert netsel.problem_of(world).traffic_of("xr").down_mbps == pytest.approx(0.08)
+
+
+def test_set_reaches_a_type_that_is_listed_by_name():
+    world = scenario(traffic_types=["voice-call", "location", "voice-call"])
+    mix = netsel.load_scenario(world, overrides=["traffic_types.voice-call.deadline_ms=100"]).mix
+    assert mix["voice-call"].type.deadline_ms == 100
+    assert mix["voice-call"].share == pytest.approx(2 / 3)
+
+
+def test_the_papers_horizon_fits_in_a_run():
+    assert netsel.load_scenario("load-shift", flows=120_000).end_s > 1e6
