@@ -44,7 +44,8 @@ ATTACHED = """
 import netsel
 networks = [netsel.Access("a", "10.1.1.1"), netsel.Access("b", "10.1.2.1")]
 phone = netsel.attach(nodes.Get(0), nodes.Get(1), networks)
-phone.run("ucb1", sys.argv[2], flows=flows, traffic_types=["live-audio"], overwrite=True)
+sending = {"traffic_types": ["live-audio"], "flow_duration_s": 1, "drain_s": 0.5}
+phone.run("ucb1", sys.argv[2], flows=flows, overwrite=True, **sending)
 """
 # The packets of live-audio, from ns-3's own applications and measured by its FlowMonitor.
 UNATTACHED = """
@@ -115,7 +116,12 @@ class TrivialEnv(gymnasium.Env):
         observation = {
             "traffic_type": np.int64(0),
             "user": np.int64(0),
+            "previous_network": np.int64(0),
             "signal_db": np.zeros(self.action_space.n, np.float32),
+            "sinr_db": np.zeros(self.action_space.n, np.float32),
+            "load": np.zeros(self.action_space.n, np.float32),
+            "position_m": np.zeros(2, np.float32),
+            "speed_mps": np.zeros(1, np.float32),
             "action_mask": np.ones(self.action_space.n, np.int8),
         }
         return observation, 0.0, False, False, {}
@@ -139,7 +145,7 @@ def synthetic_env() -> None:
 
 def packets_env() -> None:
     netsel.run("two-cell", "fixed:lte", flows=1)  # Loads ns-3.
-    for name, network, flows in ("two-cell", "lte", 60), ("load-shift", "lte-a", 20):
+    for name, network, flows in ("two-cell", "lte", 30), ("load-shift", "lte-a", 10):
         env = gymnasium.make("netsel/Packets-v0", scenario=name, flows=flows)
         reset_s = cpu_s(partial(env.reset, seed=1))
         step_s = cpu_s(partial(env.step, 0), flows)

@@ -93,6 +93,7 @@ def _reward(draw, networks):
             cost_per_flow={draw.choice(networks).name: draw.scale(0.01, 2)},
             switch_cost=draw.scale(0.01, 2),
             bounds=(-draw.scale(1, 10), 5),
+            usual=(draw.randint(0, 2), 5),
         )
     )
 
