@@ -83,39 +83,39 @@ def loaded(network: object, *loads: Load, **fields: object) -> object:
 
 
 SCENARIOS = {
-    "busy-lte": case(24, BUSY_LTE),
-    "busy-wifi": case(24, BUSY_WIFI),
-    "saturated-lte": case(16, loaded(BUSY_LTE, Load(terminals=25, down_mbps=5, up_mbps=1))),
-    "saturated-wifi": case(12, loaded(BUSY_WIFI, Load(terminals=25, down_mbps=10, up_mbps=4))),
-    "full-model": case(8, BUSY_LTE, BUSY_WIFI, fast_neighbours=False, split=False),
-    "tcp-neighbours": case(12, loaded(IDLE, Load(terminals=4, down_mbps=8, transport="tcp"))),
-    "ofdma": case(12, loaded(IDLE, Load(terminals=6, down_mbps=2, up_mbps=0.5), ofdma=True)),
+    "busy-lte": case(12, BUSY_LTE),
+    "busy-wifi": case(12, BUSY_WIFI),
+    "saturated-lte": case(6, loaded(BUSY_LTE, Load(terminals=25, down_mbps=5, up_mbps=1))),
+    "saturated-wifi": case(6, loaded(BUSY_WIFI, Load(terminals=25, down_mbps=10, up_mbps=4))),
+    "full-model": case(3, BUSY_LTE, BUSY_WIFI, fast_neighbours=False, split=False),
+    "tcp-neighbours": case(6, loaded(IDLE, Load(terminals=4, down_mbps=8, transport="tcp"))),
+    "ofdma": case(6, loaded(IDLE, Load(terminals=6, down_mbps=2, up_mbps=0.5), ofdma=True)),
     "rush-hour": case(
-        60,
+        20,
         loaded(IDLE, Load(at_fraction=0.7, terminals=15, down_mbps=10), Load(at_fraction=0.85)),
     ),
-    "ramp": case(24, loaded(BUSY_LTE, Load(ramp_fraction=1, terminals=16, down_mbps=4))),
-    "one-channel": case(6, BUSY_WIFI, replace(BUSY_WIFI, name="next-door"), policy=None),
-    "walk": case(40, *HOTSPOTS, users=[Waypoints(points_m=[(0, 0), (450, 0)], speed_mps=7)]),
-    "drive": case(60, *HOTSPOTS, users=[Waypoints(points_m=[(-2e3, 0), (2e3, 0)], speed_mps=50)]),
+    "ramp": case(6, loaded(BUSY_LTE, Load(ramp_fraction=1, terminals=16, down_mbps=4))),
+    "one-channel": case(3, BUSY_WIFI, replace(BUSY_WIFI, name="next-door"), policy=None),
+    "walk": case(12, *HOTSPOTS, users=[Waypoints(points_m=[(0, 0), (450, 0)], speed_mps=7)]),
+    "drive": case(16, *HOTSPOTS, users=[Waypoints(points_m=[(-2e3, 0), (2e3, 0)], speed_mps=50)]),
     "files-learned": case(40, IDLE, NARROW, policy="thompson", traffic_types=["file-sharing"]),
     "files-narrow": case(200, IDLE, NARROW, policy="fixed:narrow", traffic_types=["file-sharing"]),
     "long-flows": case(12, IDLE, flow_duration_s=20, traffic_types=["file-sharing", "live-video"]),
     "overlapping": case(
-        200, NARROW, arrivals="poisson", arrival_rate_hz=10, traffic_types=["on-demand-video"]
+        100, NARROW, arrivals="poisson", arrival_rate_hz=1.5, traffic_types=["on-demand-video"]
     ),
     "tiny-flows": case(8000, IDLE, flow_duration_s=0.1, drain_s=0.02, traffic_types=["location"]),
     "oracle": case(30, IDLE, NARROW, Lte(name="lte"), policy="ucb1", oracle_share=1.0),
-    "crowd": shipped("crowd", 20, "ucb1"),
-    "commute": shipped("commute", 80, GREEDY),
-    "stationary": shipped("stationary", 60, "sm-linear"),
+    "crowd": shipped("crowd", 10, "ucb1"),
+    "commute": shipped("commute", 40, GREEDY),
+    "stationary": shipped("stationary", 33, "sm-linear"),
 }
 STUDY = "study two-cell --flows 12 --seeds 3 --tuning-seeds 1 --closed-loop-seeds 1 --jobs 1"
 STUDY += " --policy ucb1 --policy sm-linear --out study"
 COMMANDS = {
-    "run": "run load-shift --policy kpi-thompson --flows 80 --out run",
-    "record": "record two-cell --flows 100 --out record",
-    "sweep": "sweep two-cell --policy ucb1 --vary flows=20,60 --seeds 2 --jobs 2 --out sweep",
+    "run": "run load-shift --policy kpi-thompson --flows 30 --out run",
+    "record": "record two-cell --flows 40 --out record",
+    "sweep": "sweep two-cell --policy ucb1 --vary flows=10,30 --seeds 2 --jobs 2 --out sweep",
     "study": f"{STUDY} --paper-horizon 30000",
     "study-resumed": f"{STUDY} --paper-horizon 30000 --policy slow.py:Slow --closed-loop sm-linear"
     " --closed-loop ucb1",
