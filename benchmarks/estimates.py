@@ -113,9 +113,9 @@ SCENARIOS = {
 STUDY = "study two-cell --flows 12 --seeds 3 --tuning-seeds 1 --closed-loop-seeds 1 --jobs 1"
 STUDY += " --policy ucb1 --policy sm-linear --out study"
 COMMANDS = {
-    "run": "run load-shift --policy kpi-thompson --flows 30 --out run",
-    "record": "record two-cell --flows 40 --out record",
-    "sweep": "sweep two-cell --policy ucb1 --vary flows=10,30 --seeds 2 --jobs 2 --out sweep",
+    "run": "run load-shift --policy kpi-thompson --flows 80 --out run",
+    "record": "record two-cell --flows 100 --out record",
+    "sweep": "sweep two-cell --policy ucb1 --vary flows=20,60 --seeds 2 --jobs 2 --out sweep",
     "study": f"{STUDY} --paper-horizon 30000",
     "study-resumed": f"{STUDY} --paper-horizon 30000 --policy slow.py:Slow --closed-loop sm-linear"
     " --closed-loop ucb1",

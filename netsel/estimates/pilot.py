@@ -28,7 +28,7 @@ _IDLE_RANGE_S = (0.4, 3.0)
 _MOST_PROBES = 32  # On one network, for all types together.
 _UNEVEN_SOURCES = {"pages": 3}  # Pages differ so much in size that it takes more of them.
 _LIGHT_MBPS, _LIGHT_FRAMES_HZ = 0.1, 100
-_USUAL_DOWNLOAD_S = 2.0
+_USUAL_TRANSFER_S = 2.0
 _POLL_S = 0.01
 
 
@@ -164,6 +164,6 @@ class Pilot:
 
 
 def _busy_s(traffic: TrafficType) -> float:
-    """Most downloads end long before their time is up."""
+    """Most transfers end long before their time is up."""
     length_s = traffic.lead_in_s + traffic.mean_duration_s
-    return length_s if traffic.is_stream else min(length_s, _USUAL_DOWNLOAD_S)
+    return min(length_s, _USUAL_TRANSFER_S) if traffic.is_transfer else length_s

@@ -17,6 +17,7 @@ from netsel.workers.cluster import run_on_cluster
 from netsel.workers.pool import WorkerPool, usable_cores
 from netsel.workers.task import Attempt, Failure, Task, attempt, task_key
 from netsel_bridge.errors import InputError
+from netsel_ns3.scenario.reward import as_reward
 
 _log = logging.getLogger("netsel")
 _pools: dict[Path, WorkerPool] = {}
@@ -91,6 +92,14 @@ def run_campaign(
         else:
             report(len(unique), len(unique))
     return [outcomes[key] for key, _ in keyed]
+
+
+def refuse_failed_reward(tasks: Iterable[RunTask], outcomes: Iterable[Result | Failure]) -> None:
+    """A function fails on the worst flows, so the seeds that are left would flatter the rest."""
+    for task, outcome in zip(tasks, outcomes, strict=True):
+        blame = f"reward {as_reward(task.scenario.reward).function} "
+        if isinstance(outcome, Failure) and outcome.message.startswith(blame):
+            raise InputError(f"seed {task.seed}: {outcome.message.splitlines()[0]}")
 
 
 def still_to_run(tasks: Mapping[str, RunTask], folder: str | Path) -> list[RunTask]:

@@ -8,7 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from netsel.experiments.campaign import campaign_folder, most_workers, run_campaign
+from netsel.experiments.campaign import (
+    campaign_folder,
+    most_workers,
+    refuse_failed_reward,
+    run_campaign,
+)
 from netsel.experiments.report import read_traces, write_report
 from netsel.experiments.study_folder import study_mismatch
 from netsel.experiments.study_plan import Plan, make_plan, recorder
@@ -146,7 +151,7 @@ def _tables(
         }
     trials = Trials(
         *(problem, recordings, plan.paper_horizon, replayable, scenario.shared_agent),
-        scale_seeds=plan.tuning_seeds if plan.usual_reward else (),
+        scale_seeds=plan.tuning_seeds if problem.reward.function else (),
     )
 
     with progress("tuning") as report:
@@ -197,11 +202,7 @@ def _simulate(
         results = run_campaign(
             tasks, out, jobs=jobs, scheduler=scheduler, progress=report, on_disk=on_disk
         )
-    # It fails on the worst flows, so the seeds that are left would flatter the networks.
-    blame = f"reward {as_reward(scenario.reward).function} "
-    for task, x in zip(tasks, results, strict=True):
-        if isinstance(x, Failure) and x.message.startswith(blame):
-            raise InputError(f"seed {task.seed}: {x.message.splitlines()[0]}")
+    refuse_failed_reward(tasks, results)
     endings = [
         {"message": x.message, "command": x.command}
         if isinstance(x, Failure)

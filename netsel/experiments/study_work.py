@@ -34,7 +34,8 @@ def study_work(
     runs = list(recordings)
     # On the same tuning seeds, tuning picks the candidate that it picked before.
     is_retuned = any(task.seed in plan.tuning_seeds for task in recordings)
-    if problem.reward.function and not is_retuned:  # They give the same usual rewards too.
+    # They give the same usual rewards too.
+    if problem.reward.function and not problem.reward.usual and not is_retuned:
         with suppress(InputError):
             usual = load(out).manifest.get("usual_reward")
             plan = replace(plan, usual_reward=usual and (usual[0], usual[1]))

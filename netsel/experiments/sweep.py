@@ -7,7 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from netsel.experiments.campaign import campaign_folder, most_workers, run_campaign, still_to_run
+from netsel.experiments.campaign import (
+    campaign_folder,
+    most_workers,
+    refuse_failed_reward,
+    run_campaign,
+    still_to_run,
+)
 from netsel.experiments.kept_traces import kept_traces
 from netsel.experiments.sweep_grid import settings_of
 from netsel.scenarios.problem import mos_table_of
@@ -63,6 +69,7 @@ def sweep(
         outcomes = run_campaign(
             tasks, out, jobs=jobs, scheduler=scheduler, progress=progress, on_disk=kept
         )
+        refuse_failed_reward(tasks, outcomes)
         runs = pd.DataFrame(
             {
                 "policy": [setting.policy_text for setting, _ in points],

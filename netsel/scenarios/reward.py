@@ -27,7 +27,7 @@ def with_function_read(given: Reward | str, folder: Path) -> Reward:
 
 
 def check_function_is_here(given: Reward | str) -> None:
-    """A result may come from a stranger, so the code in it never runs unasked."""
+    """A result may come from a stranger, so code that lies only in its manifest does not run."""
     reward = as_reward(given)
     for path, text in reward.sources.values():
         if text and not (Path(path).is_file() and read_source(path, "reward's file") == text):

@@ -12,12 +12,11 @@ from netsel_analysis.kpis.distributions import (
     kpi_summary,
 )
 from netsel_analysis.ladder.metrics import network_means
-from netsel_bridge.traffic_types import THIN_TYPES
 
 
 def kpi_tables(
     flows: pd.DataFrame,
-    thin_types: Collection[str] = THIN_TYPES,
+    thin_types: Collection[str] | None = None,
     traces: pd.DataFrame | None = None,
 ) -> dict[str, pd.DataFrame]:
     """Run each KPI analysis on `flows`. The keys are the names of the functions."""

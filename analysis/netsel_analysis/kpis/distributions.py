@@ -10,7 +10,7 @@ from netsel_analysis.ladder.levels import LEVELS, Fitted
 from netsel_analysis.models.families import KPIS, PAPER_MODEL
 from netsel_analysis.models.goodness import NO_LOSS_BELOW
 from netsel_bridge.errors import InputError
-from netsel_bridge.traffic_types import THIN_TYPES
+from netsel_bridge.traffic_types import THIN_TYPES, TRAFFIC_TYPES
 
 ALL = "(all)"
 PACKETS = "packets"
@@ -20,25 +20,35 @@ MODELS = ("paper", *_FITS)
 
 _KEYS = ["source", "network", "traffic_type"]
 _MODEL_DRAWS = 100_000
+_THIN_MBPS = 0.1
 _MAX_FITS = 4000
 _PROBABILITIES = np.array([0.01, *np.linspace(0.025, 0.975, 39), 0.99]).round(3)
 
 
+def _thin_types(flows: pd.DataFrame) -> set[str]:
+    rates = flows.reindex(columns=["traffic_type", "offered_mbps"])
+    offered_mbps = rates.groupby("traffic_type", observed=True)["offered_mbps"].median()
+    light = set(offered_mbps.index[offered_mbps < _THIN_MBPS])
+    return (light - set(TRAFFIC_TYPES)) | THIN_TYPES
+
+
 def kpi_samples(
     flows: pd.DataFrame,
-    thin_types: Collection[str] = THIN_TYPES,
+    thin_types: Collection[str] | None = None,
     traces: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Stack the flows' KPIs with draws from the levels that have a model, and any measured traces.
 
     `flows` is a run's or a recording's table, or several concatenated. Flows on no available
-    network are left out. Thin types have no throughput. If there is a `seed` column, each seed
-    gets its own fits, which are those that a study plays at the scenario's horizon.
+    network are left out. Thin types have no throughput: by default the built-in ones, and others
+    that offer under 0.1 Mbit/s. If there is a `seed` column, each seed gets its own fits, which
+    are those that a study plays at the scenario's horizon.
     """
     flows = flows[flows["available"]].astype({"network": "category", "traffic_type": "category"})
     if flows.empty:
         raise InputError("no flow had a network, so there are no KPIs to compare")
     flows = flows.sort_values("traffic_type", kind="stable")  # draws take their types by position
+    thin_types = _thin_types(flows) if thin_types is None else thin_types
     thin = flows["traffic_type"].isin(thin_types).to_numpy()
     rng = np.random.default_rng(0)
     paper = dict(zip(KPIS, PAPER_MODEL.draw(rng, _MODEL_DRAWS), strict=True))

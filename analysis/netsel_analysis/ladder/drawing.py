@@ -15,6 +15,7 @@ from netsel_analysis.ladder.recordings import OUTCOMES, Contexts, Outcomes
 from netsel_analysis.models.families import KPIS, KpiModel
 
 _UNAVAILABLE = {"throughput_mbps": 0.0, "loss_rate": 1.0}
+_NOT_FOR_POLICIES = ("epoch", "condition", "flow", "start_s")
 _FLOW_GAP_S = 1.0  # the paper counts steps, but a policy may go by the clock
 
 Models = Sequence[Sequence[KpiModel]]  # [condition][network]
@@ -75,7 +76,7 @@ def outcome_table(
         given = _columns_of(contexts) | outcomes | {"network": network, "mos": mos}
         reward, switched_reward = rewards_of(Columns(problem, given, modelled, origin))
     return OutcomeTable(
-        **{name: x for name, x in vars(contexts).items() if name not in ("epoch", "condition")},
+        **{name: x for name, x in vars(contexts).items() if name not in _NOT_FOR_POLICIES},
         **{name: x for name, x in outcomes.items() if name in OUTCOMES},
         mos=mos,
         reward=reward,
@@ -85,10 +86,10 @@ def outcome_table(
 
 def _columns_of(contexts: Contexts) -> dict[str, np.ndarray]:
     """As [flow, 1] or [flow, network], under their names in a table of flows."""
-    columns = vars(contexts) | {"flow": np.arange(len(contexts)), "start_s": contexts.time_s}
+    columns = contexts.columns()
     if contexts.position_m is not None:
         columns["x_m"], columns["y_m"] = contexts.position_m.T
-    return {name: x.reshape(len(contexts), -1) for name, x in columns.items() if x is not None}
+    return {name: x.reshape(len(contexts), -1) for name, x in columns.items()}
 
 
 def draw_flows(

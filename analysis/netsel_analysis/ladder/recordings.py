@@ -57,6 +57,9 @@ class Contexts:
     sinr_db: np.ndarray | None = None
     position_m: np.ndarray | None = None
     speed_mps: np.ndarray | None = None
+    # Of the recorded flow that each stands for, once flows have been left out or repeated.
+    flow: np.ndarray | None = None
+    start_s: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.user)
@@ -64,8 +67,12 @@ class Contexts:
     def after(self, flows: int) -> "Contexts":
         return self._take(slice(flows, None))
 
+    def columns(self) -> dict[str, np.ndarray]:
+        given = {name: x for name, x in vars(self).items() if x is not None}
+        return {"flow": np.arange(len(self)), "start_s": self.time_s} | given
+
     def _take(self, rows: slice | np.ndarray) -> "Contexts":
-        return Contexts(**{name: x[rows] for name, x in vars(self).items() if x is not None})
+        return Contexts(**{name: x[rows] for name, x in self.columns().items()})
 
     def stretched(self, flows: int, rng: np.random.Generator) -> "Contexts":
         """Lengthen every epoch alike, and draw traffic types from those of its condition."""

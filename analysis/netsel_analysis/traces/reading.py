@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from netsel_analysis.traces.csv_numbers import CellError
 from netsel_analysis.traces.parquet_file import ParquetFile
 from netsel_analysis.traces.rows import HIGHEST, Label, kpi_series, trace_table
 from netsel_bridge.errors import InputError, unknown_name
+from netsel_bridge.traffic_types import THIN_TYPES
 
 _EXAMPLE = dict(zip(KPIS, ("throughput_kbps", "delay_ms", "loss_percent"), strict=True))
 _ROUND_TRIP_EXAMPLE = {"delay_s": "rtt_ms", "loss_rate": "ping_loss_percent"}
@@ -83,7 +85,8 @@ def read_trace(
         coded = cells.dictionary_encode()
         values = list(map(tidy_text, coded.dictionary.to_pylist()))
         labels[key] = Label(values, coded.indices.to_numpy())
-    trace = trace_table(str(path), kpi_series(list(measured.values()), numbers), labels, notes)
+    series = kpi_series(list(measured.values()), numbers)
+    trace = trace_table(str(path), series, labels, notes, _thin_types(table.path))
     trace.attrs["notes"] = notes
     return trace
 
@@ -96,7 +99,8 @@ def _open(path: Path, renames: Mapping[str, str]) -> CsvFile | ParquetFile:
             )
         path = path / "flows.parquet"
     if path.suffix.lower() == ".parquet" and path.is_file():
-        _refuse_incomplete(path)
+        if _manifest_of(path).get("complete") is False:
+            raise InputError(f"{path.parent} is incomplete: its run ended early")
         return ParquetFile(path)
 
     def is_known(name: str) -> bool:
@@ -108,13 +112,20 @@ def _open(path: Path, renames: Mapping[str, str]) -> CsvFile | ParquetFile:
     return CsvFile(path, is_known)
 
 
-def _refuse_incomplete(table: Path) -> None:
+def _manifest_of(table: Path) -> dict[str, Any]:
     try:
         manifest = json.loads(table.with_name("manifest.json").read_bytes())
     except (OSError, ValueError):
-        return  # the table stands alone
-    if isinstance(manifest, dict) and manifest.get("complete") is False:
-        raise InputError(f"{table.parent} is incomplete: its run ended early")
+        return {}  # the table stands alone
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def _thin_types(table: Path) -> set[str]:
+    """With those of a result's own types that are like a thin one."""
+    scenario = _manifest_of(table).get("scenario")
+    listed = scenario.get("traffic_types", ()) if isinstance(scenario, dict) else ()
+    own = (x for x in listed if isinstance(x, dict) and x.get("like") in THIN_TYPES)
+    return {*THIN_TYPES, *(x["name"].lower() for x in own)}
 
 
 def _kpi_columns(

@@ -1,6 +1,6 @@
 """From a file's columns to a trace's rows: units, networks, and the rows that are left out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from netsel_analysis.models.families import KPIS, Floats
 from netsel_analysis.traces.columns import KpiColumn
 from netsel_analysis.traces.csv_numbers import MISSING
 from netsel_bridge.errors import InputError
-from netsel_bridge.traffic_types import THIN_TYPES
 
 MAX_NETWORKS = 200
 # Beyond these, a column's unit must be wrong.
@@ -79,13 +78,14 @@ def trace_table(
     series: Mapping[str, Floats],
     labels: Mapping[str, Label],
     notes: list[str],
+    thin_types: Collection[str],
 ) -> pd.DataFrame:
     """A row for each measurement of each series, without the rows that `labels` rule out."""
     n_rows = next(iter(series.values())).shape[1]
     keep = _rows_to_keep(source, n_rows, labels, notes)
     thin = np.zeros(n_rows, dtype=bool)
     if traffic_type := labels.get("traffictype"):
-        thin = keep & _rows_where(traffic_type, THIN_TYPES.__contains__)
+        thin = keep & _rows_where(traffic_type, thin_types.__contains__)
     if thin.any():
         notes.append(f"throughputs left out, of thin traffic types: {thin.sum()}")
     network_key = "network" if "network" in labels else "technology"

@@ -164,3 +164,11 @@ def test_a_drawn_transfer_has_no_completion_time_past_its_time_out(tmp_path):
     assert problem.reward.lowest == table.reward.min() == -timeout_s
     with pytest.raises(netsel.InputError, match=r"is nan for flow .* its completion_s is null"):
         draw_table(slow, with_reward(plain, f"{path}:f"), np.zeros(200, int), seed=0)
+
+
+def test_a_function_sees_the_recorded_times_at_the_papers_horizon(tmp_path):
+    (tmp_path / "r.py").write_text("def f(flow): return flow.start_s + flow.flow")
+    problem, flows = with_reward(PLAIN, f"{tmp_path}/r.py:f"), recording(0)
+    table = Trials(problem, {0: flows}, paper_horizon=360).build("paper", "resampled", [0]).table
+    recorded = (flows["start_s"] + flows["flow"]).to_numpy()[::2]
+    np.testing.assert_allclose(table.reward[:, 0], recorded.repeat(3))

@@ -79,15 +79,23 @@ def test_a_function_is_judged_on_the_scale_of_its_recorded_rewards(tmp_path):
     with pytest.raises(ZeroDivisionError):
         netsel.run_study(own, out, announce=lambda x: work.append(x) or 1 / 0, **options)
     assert not work[0].runs
+    by_hand = netsel.replace(own, reward=Reward(function=f"{tmp_path}/r.py:f", usual=(-0.05, 0)))
+    with pytest.raises(ZeroDivisionError):
+        announce = lambda x: work.append(x) or 1 / 0  # noqa: E731
+        netsel.run_study(by_hand, out, overwrite=True, announce=announce, **options)
+    assert [run.policy.name for run in work[1].runs] == ["ucb1"]
 
 
-def test_a_reward_that_fails_on_one_seed_ends_the_study(tmp_path):
+def test_a_reward_that_fails_on_one_seed_ends_a_study_and_a_sweep(tmp_path):
     own = netsel.replace(SCENARIO, networks=[WIFI], flows=2)
     delay_s = netsel.record(own, seed=1001).flows["delay_s"][1].item()
     (tmp_path / "r.py").write_text(f"def f(x): return 1 / (x.delay_s != {delay_s!r})")
     own = netsel.replace(own, reward=f"{tmp_path}/r.py:f")
     with pytest.raises(InputError, match=r"^seed 1001: reward .*r.py:f fails on flow 1 [^\n]*$"):
         netsel.run_study(own, tmp_path / "out", policies=["random"], **SMALL)
+    (tmp_path / "r.py").write_text("def f(x): return 1 / (x.flow != 1)")
+    with pytest.raises(InputError, match=r"^seed 1: reward"):
+        netsel.sweep(own, ["random"], seeds=1, out=tmp_path / "sweep", jobs=1)
 
 
 def test_without_replay_the_levels_have_the_context_of_every_network(tmp_path, monkeypatch):
@@ -134,3 +142,11 @@ def test_a_sweep_varies_the_reward_and_keeps_traces(tmp_path):
     assert set(netsel.load_trace(out, "signal", reward_rule="qoe")["reward_rule"]) == {"qoe"}
     with pytest.raises(InputError, match="unknown trace to keep 'pcap'"):
         netsel.sweep("two-cell", ["random"], out, keep=["pcap"])
+
+
+def test_an_own_thin_type_says_nothing_of_a_networks_throughput(tmp_path):
+    flows = netsel.record(SCENARIO, out=tmp_path).flows
+    video_mbps = flows.query("traffic_type == 'my_XR+'")["throughput_mbps"]
+    assert netsel.analysis.read_trace(tmp_path)["throughput_mbps"].count() == len(video_mbps)
+    samples = netsel.analysis.kpi_samples(flows).query("source == 'packets'")
+    assert samples["throughput_mbps"].min() == video_mbps.min()
