@@ -15,8 +15,7 @@ SHORTENED = {
     "two-cell": (12, []),
     "stationary": (12, []),
     "load-shift": (12, []),
-    # Four times as fast, so that one whole lap fits.
-    "commute": (40, ["users.0.speed_mps=5.6"]),
+    "commute": (10, ["users.0.speed_mps=5.6"]),  # Four times as fast, so that one whole lap fits.
     "crowd": (3, []),
 }
 
