@@ -9,7 +9,6 @@ import numpy as np
 
 from netsel.scenarios.loading import load_scenario
 from netsel.scenarios.problem import problem_of, workload_problem
-from netsel.scenarios.traffic import with_frames_read
 from netsel.simulate.simulators import Simulators
 from netsel.simulate.spec import RunSpec
 from netsel_agent.outcome_table import NO_NETWORK, OutcomeTable, is_switch
@@ -220,8 +219,6 @@ class SyntheticEnv(_SelectionEnv):
             raise InputError(f"epochs must be a whole number from 1 to flows, not {epochs!r}")
         types = TRAFFIC_TYPES if traffic_types is None else traffic_types
         workload = convert({"flows": 1, "traffic_types": types, "reward": reward}, Workload)
-        types = with_frames_read(workload.traffic_types, Path())
-        workload = msgspec.structs.replace(workload, traffic_types=tuple(types))
         problem = workload_problem(workload, problem.networks, flows, epochs - 1)
         self._shares = [entry.share for entry in workload.mix.values()]
         super().__init__(problem, n_users=1, fallback=False, render_mode=render_mode)

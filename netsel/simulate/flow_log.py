@@ -6,6 +6,7 @@ from bisect import bisect_left
 
 import numpy as np
 
+from netsel_agent.columns import PER_FLOW_CONTEXT, PER_NETWORK_CONTEXT
 from netsel_agent.problem import Flow, Problem
 from netsel_bridge.messages import Report
 
@@ -27,8 +28,6 @@ _NOT_SENT = {
     "qoe": 1.0,
 }
 KPIS = (*_NOT_SENT, "reward")
-PER_NETWORK_CONTEXT = ("signal_db", "load", "sinr_db")
-PER_FLOW_CONTEXT = ("x_m", "y_m", "speed_mps")
 NONE = -1
 
 

@@ -5,8 +5,7 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from netsel.simulate.flow_log import PER_NETWORK_CONTEXT
-from netsel_agent.columns import MEASURED, Columns
+from netsel_agent.columns import MEASURED, PER_NETWORK_CONTEXT, Columns
 from netsel_agent.mos import round_mos
 from netsel_agent.problem import Flow, Problem
 from netsel_agent.qoe import qoe

@@ -8,10 +8,10 @@ import pandas as pd
 
 from netsel.scenarios.problem import problem_of
 from netsel.scenarios.reward import check_function_is_here
-from netsel.simulate.flow_log import PER_NETWORK_CONTEXT
 from netsel.simulate.rescore import opened_recording, rescore, rescored
 from netsel.store.provenance import scoring_code
 from netsel.store.results import Result
+from netsel_agent.columns import PER_NETWORK_CONTEXT
 from netsel_agent.outcome_table import is_switch, previous_networks
 from netsel_agent.registry import build_policy, parse_policy
 from netsel_agent.runner import play

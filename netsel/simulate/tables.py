@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from netsel.simulate.flow_log import KPIS, NONE, PER_FLOW_CONTEXT, PER_NETWORK_CONTEXT
+from netsel.simulate.flow_log import KPIS, NONE
 from netsel.simulate.session import Session
+from netsel_agent.columns import PER_FLOW_CONTEXT, PER_NETWORK_CONTEXT
 from netsel_agent.outcome_table import is_switch
 from netsel_ns3.scenario.scenario import Scenario
 from netsel_ns3.scenario.world import World

@@ -16,7 +16,9 @@ from netsel_bridge.ranges import WORST_MOS
 from netsel_bridge.traffic_types import TrafficType
 
 _KPIS = ("throughput_mbps", "delay_s", "loss_rate")
-CONTEXT = ("signal_db", "load", "sinr_db", "x_m", "y_m", "speed_mps")
+PER_NETWORK_CONTEXT = ("signal_db", "load", "sinr_db")
+PER_FLOW_CONTEXT = ("x_m", "y_m", "speed_mps")
+CONTEXT = (*PER_NETWORK_CONTEXT, *PER_FLOW_CONTEXT)
 APPLICATION = (
     *("duration_s", "delay_p95_s", "late_share", "late_packet_share"),
     *("completion_s", "stall_s", "data_mb"),
@@ -65,16 +67,13 @@ class Columns(dict[str, Any]):
         return np.broadcast_to(self[name], self.shape).ravel()
 
     def shown(self, name: str) -> np.ndarray:
-        """A flat column for a user's function, as a table of flows would have it."""
+        """A flat column for a user's function, which `nulls` then counts as read."""
         self._shown.append(name)
-        values = self.flat(name)
-        if name == "completion_s" and self._modelled:  # `qoe` needs it past the time-out too.
-            return np.where(values <= self.flat("duration_s"), values, np.nan)
-        return values
+        return self.flat(name)
 
     def nulls(self, cell: int) -> list[str]:
         """The columns that a function has read, and that are null at a flat index."""
-        return [name for name in dict.fromkeys(self._shown) if np.isnan(self.shown(name)[cell])]
+        return [name for name in dict.fromkeys(self._shown) if np.isnan(self.flat(name)[cell])]
 
     def describe(self, cell: int) -> str:
         """Name the flow at a flat index."""
